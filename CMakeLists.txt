@@ -1,0 +1,17 @@
+cmake_minimum_required(VERSION 3.22)
+project(Lamina VERSION 0.1.0 DESCRIPTION "One array engine for every language" LANGUAGES C CXX)
+
+option(LAMINA_TESTS "Build the tests" OFF)
+option(LAMINA_WERROR "Treat warnings as errors" OFF)
+set(LAMINA_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/tools/cmake)
+include(LaminaTargets)
+
+add_subdirectory(bindings/cpp)
+add_subdirectory(libtypes)
+
+if(LAMINA_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

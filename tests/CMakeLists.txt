@@ -1,0 +1,20 @@
+find_package(Catch2 REQUIRED)
+find_package(nlohmann_json 3 REQUIRED)
+
+add_library(lamina-test-support STATIC support/main.cpp)
+target_include_directories(lamina-test-support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(lamina-test-support PUBLIC
+  Catch2::Catch2 nlohmann_json::nlohmann_json lamina-support Lamina::types)
+# Tests spend their time in the libraries, so optimising them would only slow the build.
+target_compile_options(lamina-test-support PUBLIC -O0)
+
+# Each folder is one program, test-FOLDER, made of all its sources.
+function(lamina_test folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(test-${folder} ${sources})
+  target_link_libraries(test-${folder} PRIVATE lamina-test-support ${ARGN})
+  target_precompile_headers(test-${folder} PRIVATE support/catch.hpp)
+  add_test(NAME ${folder} COMMAND test-${folder} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endfunction()
+
+lamina_test(types)

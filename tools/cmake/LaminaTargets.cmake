@@ -1,0 +1,50 @@
+# How every target of the project is compiled and linked.
+include(GNUInstallDirs)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# Most code gains nothing from -O3 but compile time. Loops that do ask for it themselves.
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
+# Without contraction, basic arithmetic gives the same bits on every target.
+add_compile_options(-Wall -Wextra -Wshadow -ffp-contract=off -fno-math-errno)
+if(LAMINA_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(LAMINA_SANITIZE)
+  add_compile_options(-fsanitize=${LAMINA_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${LAMINA_SANITIZE})
+endif()
+
+# lamina_library(NAME): the shared library liblamina-NAME, from src/ and include/ of this folder.
+function(lamina_library name)
+  set(target lamina-${name})
+  set(exports ${PROJECT_SOURCE_DIR}/tools/cmake/exports.map)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+  add_library(${target} SHARED ${sources})
+  add_library(Lamina::${name} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES
+    EXPORT_NAME ${name} VERSION 1.${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR} SOVERSION 1
+    LINK_DEPENDS ${exports})
+  target_include_directories(${target}
+    PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+    PRIVATE src)
+  target_compile_options(${target} PRIVATE -fno-plt -fno-semantic-interposition)
+  target_link_options(${target} PRIVATE
+    LINKER:--version-script=${exports} LINKER:-Bsymbolic-functions)
+  target_link_libraries(${target} PRIVATE lamina-support)
+endfunction()
