@@ -1,0 +1,2 @@
+lamina_library(container)
+target_link_libraries(lamina-container PUBLIC Lamina::types)

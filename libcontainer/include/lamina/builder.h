@@ -1,0 +1,68 @@
+/* The builder: records one value, piece by piece, and makes an array of it. Every binding turns
+ * its own lists and maps into arrays this way. One thread uses a builder at a time. A call that
+ * fails leaves it as it was. */
+#ifndef LAMINA_BUILDER_H
+#define LAMINA_BUILDER_H
+
+#include "lamina/array.h"
+
+typedef struct lam_builder lam_builder;
+
+LAM_API lam_error* lam_builder_new(lam_builder** out);
+LAM_API void lam_builder_release(lam_builder* builder);
+/* Forgets the value, to record another. */
+LAM_API void lam_builder_reset(lam_builder* builder);
+
+/* ---- Recording. Calls out of order, and nesting past LAM_MAX_NESTING, are LAM_ERROR_VALUE. ---- */
+
+/* Each of these is closed by lam_builder_end. A union is a tuple of its tag and its value. */
+LAM_API lam_error* lam_builder_begin_list(lam_builder* builder);
+LAM_API lam_error* lam_builder_begin_tuple(lam_builder* builder);
+LAM_API lam_error* lam_builder_begin_record(lam_builder* builder);
+LAM_API lam_error* lam_builder_end(lam_builder* builder);
+/* Names the next value of a record. */
+LAM_API lam_error* lam_builder_field(lam_builder* builder, const char* name, size_t size);
+
+LAM_API lam_error* lam_builder_add_missing(lam_builder* builder);
+LAM_API lam_error* lam_builder_add_bool(lam_builder* builder, lam_bool value);
+LAM_API lam_error* lam_builder_add_int(lam_builder* builder, int64_t value);
+LAM_API lam_error* lam_builder_add_uint(lam_builder* builder, uint64_t value);
+LAM_API lam_error* lam_builder_add_float(lam_builder* builder, double value);
+LAM_API lam_error* lam_builder_add_complex(lam_builder* builder, double real, double imaginary);
+/* Errors: LAM_ERROR_VALUE if a string is not UTF-8, or either has 2^31 bytes or more. */
+LAM_API lam_error* lam_builder_add_string(lam_builder* builder, const char* text, size_t size);
+LAM_API lam_error* lam_builder_add_bytes(lam_builder* builder, const void* data, size_t size);
+
+/* Add `count` items to the open list. */
+LAM_API lam_error* lam_builder_add_ints(lam_builder* builder, const int64_t* values, int64_t count);
+LAM_API lam_error* lam_builder_add_floats(lam_builder* builder, const double* values, int64_t count);
+/* Adds the value of an array. If this fails, the builder must be reset. */
+LAM_API lam_error* lam_builder_add_array(lam_builder* builder, const lam_array* array);
+/* Moves the items of `other`, whose value is a finished list, to the open list of `builder`, in
+ * constant time, and resets `other`. This joins the work of several threads. */
+LAM_API lam_error* lam_builder_splice(lam_builder* builder, lam_builder* other);
+
+/* ---- Using the finished value, which stays recorded. Errors name its place, as in [2]["x"]. ---- */
+
+typedef struct lam_build_options {
+  size_t struct_size;
+  /* The whole type, or only the type under the dimensions, or neither. Either may be abstract:
+   * the value fills in extents, offsets, variables and kinds. */
+  const lam_type* type;
+  const lam_type* dtype;
+  int32_t storage; /* LAM_STORAGE_* */
+  /* For data such as JSON. A record may have its fields in any order and lack those that are
+   * optional; a list can fill a tuple; values of differing form make a union, and need no tag. */
+  lam_bool lenient;
+  const lam_allocator* allocator;
+} lam_build_options;
+
+/* Errors: LAM_ERROR_VALUE if no type holds the value or it has a wrong length, name or range;
+ * LAM_ERROR_TYPE if it is of the wrong sort for its place. */
+LAM_API lam_error* lam_builder_finish(const lam_builder* builder, const lam_build_options* options,
+                                      lam_array** out);
+
+/* Stores the value into `target`, with the broadcasting and the errors of lam_array_assign. */
+LAM_API lam_error* lam_builder_assign(const lam_builder* builder, const lam_array* target);
+
+#endif

@@ -1,0 +1,15 @@
+/* All of libcontainer. */
+#ifndef LAMINA_CONTAINER_H
+#define LAMINA_CONTAINER_H
+
+#include "lamina/array.h"
+#include "lamina/block.h"
+#include "lamina/builder.h"
+#include "lamina/parts.h"
+#include "lamina/reader.h"
+#include "lamina/runtime.h"
+#include "lamina/strided.h"
+#include "lamina/types.h"
+#include "lamina/view.h"
+
+#endif
