@@ -5,6 +5,7 @@
 #include "lamina/array.h"
 #include "lamina/block.h"
 #include "lamina/builder.h"
+#include "lamina/file.h"
 #include "lamina/parts.h"
 #include "lamina/reader.h"
 #include "lamina/runtime.h"
