@@ -1,0 +1,8 @@
+/* All of libkernels. */
+#ifndef LAMINA_KERNELS_H
+#define LAMINA_KERNELS_H
+
+#include "lamina/function.h"
+#include "lamina/value.h"
+
+#endif
