@@ -3,8 +3,10 @@
 #define LAMINA_CONTAINER_H
 
 #include "lamina/array.h"
+#include "lamina/arrow.h"
 #include "lamina/block.h"
 #include "lamina/builder.h"
+#include "lamina/dlpack.h"
 #include "lamina/file.h"
 #include "lamina/parts.h"
 #include "lamina/reader.h"
