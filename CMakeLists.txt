@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(Lamina VERSION 0.1.0 DESCRIPTION "One array engine for every language" LANGUAGES C CXX)
 
 option(LAMINA_TESTS "Build the tests" OFF)
+option(LAMINA_LIBRARIES_ONLY "Build and install only the shared libraries, as a wheel needs" OFF)
 option(LAMINA_WERROR "Treat warnings as errors" OFF)
 set(LAMINA_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -10,6 +11,8 @@ include(LaminaTargets)
 
 add_subdirectory(bindings/cpp)
 add_subdirectory(libtypes)
+
+include(LaminaInstall)
 
 if(LAMINA_TESTS)
   enable_testing()

@@ -30,6 +30,7 @@ if(LAMINA_SANITIZE)
 endif()
 
 # lamina_library(NAME): the shared library liblamina-NAME, from src/ and include/ of this folder.
+# Libraries are declared from the lowest layer up.
 function(lamina_library name)
   set(target lamina-${name})
   set(exports ${PROJECT_SOURCE_DIR}/tools/cmake/exports.map)
@@ -37,8 +38,13 @@ function(lamina_library name)
   add_library(${target} SHARED ${sources})
   add_library(Lamina::${name} ALIAS ${target})
   set_target_properties(${target} PROPERTIES
-    EXPORT_NAME ${name} VERSION 1.${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR} SOVERSION 1
-    LINK_DEPENDS ${exports})
+    EXPORT_NAME ${name} SOVERSION 1 INSTALL_RPATH $ORIGIN LINK_DEPENDS ${exports})
+  # A wheel cannot hold symbolic links, so there each file has its SONAME for a name.
+  if(NOT LAMINA_LIBRARIES_ONLY)
+    set_target_properties(${target} PROPERTIES
+      VERSION 1.${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  endif()
+  set_property(GLOBAL APPEND PROPERTY LAMINA_LIBRARIES ${target})
   target_include_directories(${target}
     PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
