@@ -10,7 +10,8 @@ typedef struct lam_type lam_type;
 enum {
   LAM_MAX_DIMS = 128,    /* dimensions in one run, and arguments of a signature */
   LAM_MAX_NESTING = 256, /* depth of types, values and expression text */
-  LAM_MAX_TYPE_TEXT = 64 * 1024 * 1024
+  LAM_MAX_TYPE_TEXT = 64 * 1024 * 1024,
+  LAM_MAX_TYPE_NODES = 4000000 /* with typedefs and shared parts written out */
 };
 
 /* What the outermost node of a type is. */
@@ -113,6 +114,7 @@ enum {
   LAM_STYLE_INDENTED = 2,  /* canonical, a field to a line */
   LAM_STYLE_TREE = 3       /* every node with its layout */
 };
+/* Errors: LAM_ERROR_VALUE if the text would be longer than LAM_MAX_TYPE_TEXT. */
 LAM_API lam_error* lam_type_print(const lam_type* type, int32_t style, lam_string** out);
 
 /* ---- Lifetime and identity ---- */
@@ -148,7 +150,8 @@ LAM_API int64_t lam_type_input_count(const lam_type* type);
 LAM_API const char* lam_type_name(const lam_type* type);
 /* The extent of a fixed dimension, the code units of a fixed_string, the size of fixed_bytes. */
 LAM_API int64_t lam_type_extent(const lam_type* type);
-/* The step of a concrete fixed dimension, in innermost elements. */
+/* The step of a concrete fixed dimension, in innermost elements; above a var or array dimension,
+ * in that dimension's lists. */
 LAM_API int64_t lam_type_step(const lam_type* type);
 /* The offsets of a concrete var dimension; `*count` is one more than the number of its lists. */
 LAM_API const int64_t* lam_type_offsets(const lam_type* type, int64_t* count);
@@ -179,6 +182,8 @@ LAM_API int64_t lam_type_find_level(const lam_type* type, const lam_level* level
  * Both work on abstract types too. */
 LAM_API int32_t lam_type_ndim(const lam_type* type);
 LAM_API const lam_type* lam_type_dtype(const lam_type* type);
+/* The dtype, looking through typedefs and the dimensions inside them. */
+LAM_API const lam_type* lam_type_hidden_dtype(const lam_type* type);
 
 /* In bytes, or -1 for an abstract type. */
 LAM_API int64_t lam_type_datasize(const lam_type* type);

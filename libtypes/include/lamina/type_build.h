@@ -34,6 +34,8 @@ typedef struct lam_struct_options {
   int64_t align;
   int64_t pack;
   lam_bool variadic;
+  const int64_t* offsets; /* `|offset=n|` for each member, or NULL */
+  int64_t size;           /* `size=n`, or 0 */
 } lam_struct_options;
 
 LAM_API lam_error* lam_type_new_tuple(const lam_member* members, int64_t count,
@@ -49,11 +51,40 @@ LAM_API lam_error* lam_type_new_constructor(const char* name, size_t size, const
  * array dimension in its run. */
 LAM_API lam_error* lam_type_new_fixed(int64_t extent, const int64_t* step, const lam_type* item,
                                       lam_type** out);
-/* `var * item`, copying `count` offsets; abstract if `offsets` is NULL. */
+/* `var * item`, copying `count` offsets; abstract if `offsets` is NULL. There is one list for each
+ * enclosing item of the run, so fixed extents put above it must divide the number of lists. */
 LAM_API lam_error* lam_type_new_var(const int64_t* offsets, int64_t count, const lam_type* item,
                                     lam_type** out);
 /* `array * item`. */
 LAM_API lam_error* lam_type_new_array(const lam_type* item, lam_type** out);
+/* `!type`: the extents of a C-contiguous array in Fortran order. */
+LAM_API lam_error* lam_type_new_fortran(const lam_type* type, lam_type** out);
+/* The contiguous type that is left of a concrete one without its first `count` dimensions, with
+ * `dtype` for its elements unless that is NULL. A var dimension keeps all its lists.
+ * Errors: LAM_ERROR_TYPE for an abstract type, LAM_ERROR_INDEX for a count out of range. */
+LAM_API lam_error* lam_type_at(const lam_type* type, int64_t count, const lam_type* dtype,
+                               lam_type** out);
+
+/* ---- Patterns. Their names, like a constructor's, begin with a capital letter. ---- */
+
+/* `T`. */
+LAM_API lam_error* lam_type_new_variable(const char* name, size_t size, lam_type** out);
+/* `N * item`. */
+LAM_API lam_error* lam_type_new_symbolic(const char* name, size_t size, const lam_type* item,
+                                         lam_type** out);
+/* `... * item`, `var... * item` or `array... * item`, by its LAM_TAG_*. Only the first may have a
+ * name; a `size` of 0 is none. */
+LAM_API lam_error* lam_type_new_ellipsis(int32_t tag, const char* name, size_t size,
+                                         const lam_type* item, lam_type** out);
+/* `C[type]` for LAM_TYPE_DEMANDS_C, `F[type]` for LAM_TYPE_DEMANDS_F. */
+LAM_API lam_error* lam_type_new_demand(uint32_t demand, const lam_type* type, lam_type** out);
+/* `inputs -> outputs`. */
+LAM_API lam_error* lam_type_new_signature(const lam_type* const* inputs, int64_t input_count,
+                                          const lam_type* const* outputs, int64_t output_count,
+                                          lam_type** out);
+/* `Name:: content`. */
+LAM_API lam_error* lam_type_new_module(const char* name, size_t size, const lam_type* content,
+                                       lam_type** out);
 
 /* ---- Typedefs: global and permanent ---- */
 
