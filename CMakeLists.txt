@@ -11,6 +11,7 @@ include(LaminaTargets)
 
 add_subdirectory(bindings/cpp)
 add_subdirectory(libtypes)
+add_subdirectory(libcontainer)
 
 include(LaminaInstall)
 

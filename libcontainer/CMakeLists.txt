@@ -1,2 +1,5 @@
+find_package(Threads REQUIRED)
+include(LaminaSimd)
+
 lamina_library(container)
-target_link_libraries(lamina-container PUBLIC Lamina::types)
+target_link_libraries(lamina-container PUBLIC Lamina::types PRIVATE lamina-simd Threads::Threads)
