@@ -3,3 +3,4 @@ include(LaminaSimd)
 
 lamina_library(container)
 target_link_libraries(lamina-container PUBLIC Lamina::types PRIVATE lamina-simd Threads::Threads)
+lamina_hot_sources(src/runtime/cast_loops.cpp src/runtime/move_loops.cpp)

@@ -18,3 +18,4 @@ function(lamina_test folder)
 endfunction()
 
 lamina_test(types)
+lamina_test(runtime Lamina::container)

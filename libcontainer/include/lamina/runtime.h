@@ -22,9 +22,9 @@ typedef lam_error* (*lam_task)(void* context, int64_t index);
 
 /* Calls `task(context, i)` once for each i from 0 up to `count`, and waits for all of them. The
  * caller takes part. `nanoseconds` is a rough cost of the whole on one thread, from which the pool
- * decides whether other threads would help. After a failure, tasks not yet started are left out,
- * and the error of the lowest index is returned. A task may call this function, and the process
- * may fork at any time. */
+ * decides whether other threads would help. After a failure, later tasks that have not started are
+ * left out, earlier ones still run, and the error of the lowest index is returned. A task may call
+ * this function, and the process may fork at any time. */
 LAM_API lam_error* lam_parallel_for(int64_t count, int64_t nanoseconds, lam_task task,
                                     void* context);
 

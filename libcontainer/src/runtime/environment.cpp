@@ -1,6 +1,10 @@
-// The LAMINA_* variables, and the choice of the SIMD target.
+// The LAMINA_* variables, and the processors and memory that there are.
 #include "runtime/environment.hpp"
 
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
 #include <charconv>
 #include <cstdlib>
 #include <limits>
@@ -10,6 +14,7 @@
 
 #include "lamina/runtime.h"
 #include "lamina/support/guard.hpp"
+#include "runtime/cgroup.hpp"
 
 namespace lamina {
 namespace {
@@ -91,6 +96,19 @@ int64_t first_target() noexcept {
 constinit Setting<first_target> simd_target;
 
 }  // namespace
+
+int64_t usable_processors() noexcept {
+  cpu_set_t mask[8];  // enough for the largest kernel configuration
+  const int64_t count = sched_getaffinity(0, sizeof mask, mask) == 0
+                            ? CPU_COUNT_S(sizeof mask, mask)
+                            : sysconf(_SC_NPROCESSORS_ONLN);
+  return std::clamp<int64_t>(count, 1, ControlGroups().processors());
+}
+
+int64_t usable_memory() noexcept {
+  const int64_t installed = int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
+  return std::clamp<int64_t>(installed, 0, ControlGroups().memory());
+}
 
 std::optional<int64_t> threads_from_environment() noexcept { return number_in(kThreads); }
 std::optional<int64_t> cache_bytes_from_environment() noexcept { return number_in(kCacheBytes); }

@@ -8,7 +8,7 @@
 namespace lamina {
 
 /// The processors in the affinity mask, or fewer if a cgroup's quota is less.
-int32_t usable_processors() noexcept;
+int64_t usable_processors() noexcept;
 /// The machine's memory in bytes, or a cgroup's limit if that is less.
 int64_t usable_memory() noexcept;
 

@@ -1,0 +1,346 @@
+// The thread pool.
+//
+// It serves one job at a time. The caller publishes the job and starts on it at once; workers that
+// arrive in time join in. So a caller never waits for a worker to wake or to be scheduled, only for
+// a task that one has begun. A caller that finds the pool taken, by another thread or by the job it
+// is part of, works alone until the pool is free.
+//
+// There are no locks, only atomics and futexes, so the child of a fork has nothing to recover: it
+// forgets its parent's workers and starts its own when it needs them.
+#include <linux/futex.h>
+#include <pthread.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <csignal>
+#include <ctime>
+#include <memory>
+
+#include "lamina/runtime.h"
+#include "lamina/support/guard.hpp"
+#include "runtime/environment.hpp"
+
+namespace lamina {
+namespace {
+
+// Times are in nanoseconds.
+/// The least work for each thread that repays waking a worker, or calling on one that is spinning.
+constexpr int64_t kShareAsleep = 50'000;
+constexpr int64_t kShareAwake = 5'000;
+/// How long a thread with nothing to do spins before it sleeps.
+constexpr int64_t kSpinTime = 100'000;
+/// Shorter tasks are claimed several at a time, since each claim moves a cache line.
+constexpr int64_t kClaimTime = 2'000;
+/// How long to do without a thread that the system refused.
+constexpr int64_t kRetryTime = 1'000'000'000;
+
+constexpr size_t kCacheLine = 64;
+
+int64_t first_limit() noexcept {
+  if (const auto given = threads_from_environment()) return *given;
+  return std::min<int64_t>(usable_processors(), LAM_MAX_THREADS);
+}
+constinit Setting<first_limit> default_limit;
+
+int64_t initial_limit() noexcept { return default_limit.get(); }
+constinit Setting<initial_limit> thread_limit;
+
+/// How many forks lie behind this process. A task that forks returns in the child too.
+constinit std::atomic<uint32_t> generation = 0;
+
+int64_t now() noexcept {
+  timespec time{};
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return int64_t{time.tv_sec} * 1'000'000'000 + time.tv_nsec;
+}
+
+/// Spins for about a microsecond, or until `done()`.
+bool poll(const auto& done) noexcept {
+  for (int i = 0; i < 32; ++i) {
+    if (done()) return true;
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    asm volatile("isb");
+#endif
+  }
+  return false;
+}
+
+/// Sleeps if `word` still holds `value`. May return early.
+void sleep_on(std::atomic<uint32_t>& word, uint32_t value) noexcept {
+  syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, value, nullptr, nullptr, 0);
+}
+
+void wake(std::atomic<uint32_t>& word, int32_t threads) noexcept {
+  syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, threads, nullptr, nullptr, 0);
+}
+
+lam_error* run_task(lam_task task, void* context, int64_t index) noexcept {
+  try {
+    return task(context, index);
+  } catch (...) {
+    return current_error();
+  }
+}
+
+/// The tasks of one call. They are claimed in order, so all those before a failed one still run.
+class Job {
+ public:
+  Job(lam_task task, void* context, int64_t first, int64_t count, int64_t grain) noexcept
+      : task_(task), context_(context), grain_(grain), end_(count), next_(first) {}
+
+  /// Runs tasks until none is left. False in the child of a task that forked.
+  bool work() noexcept {
+    while (true) {
+      const int64_t first = next_.fetch_add(grain_, std::memory_order_relaxed);
+      for (int64_t i = 0; i < grain_; ++i) {
+        if (first >= end_.load(std::memory_order_relaxed) - i || first < 0) return true;
+        lam_error* error = run_task(task_, context_, first + i);
+        if (generation.load(std::memory_order_relaxed) != generation_) {
+          lam_error_release(error);
+          return false;
+        }
+        if (error != nullptr) record(first + i, error);
+      }
+    }
+  }
+
+  /// For the caller, once the workers have left.
+  lam_error* error() const noexcept { return error_; }
+
+ private:
+  void record(int64_t index, lam_error* error) noexcept {
+    while (recording_.exchange(true, std::memory_order_acquire)) sched_yield();
+    if (index < end_.load(std::memory_order_relaxed)) {
+      end_.store(index, std::memory_order_relaxed);
+      std::swap(error, error_);
+    }
+    recording_.store(false, std::memory_order_release);
+    lam_error_release(error);
+  }
+
+  const lam_task task_;
+  void* const context_;
+  const int64_t grain_;
+  const uint32_t generation_ = generation.load(std::memory_order_relaxed);
+  std::atomic<int64_t> end_;  // the count, or the lowest index that failed
+  std::atomic<bool> recording_ = false;
+  lam_error* error_ = nullptr;
+  alignas(kCacheLine) std::atomic<int64_t> next_;
+};
+
+class Pool {
+ public:
+  /// Whoever succeeds is the only caller of `run` or `stop` until it returns.
+  bool try_take() noexcept {
+    return !taken_.load(std::memory_order_relaxed) &&
+           !taken_.exchange(true, std::memory_order_acquire);
+  }
+
+  /// Runs the tasks from `first` up to `count`, which cost `cost` together.
+  lam_error* run(lam_task task, void* context, int64_t first, int64_t count,
+                 int64_t cost) noexcept {
+    const int64_t tasks = count - first;
+    const int32_t helpers = recruit(tasks, cost);
+    const int64_t claims = std::max<int64_t>(cost / kClaimTime, int64_t{8} * (helpers + 1));
+    Job job(task, context, first, count, std::max<int64_t>(tasks / claims, 1));
+    if (helpers > 0) open(job, helpers);
+    if (!job.work()) {
+      return guard([] {
+        fail(LAM_ERROR_UNSUPPORTED, "a task forked, and the child lacks the other threads' work");
+      });
+    }
+    if (helpers > 0) close();
+    last_end_ = now();
+    taken_.store(false, std::memory_order_release);
+    return job.error();
+  }
+
+  /// Ends the workers. The pool stays taken, so later calls work alone.
+  void stop() noexcept {
+    stopping_.store(true);
+    epoch_.fetch_add(1);
+    if (started_ > 0) wake(epoch_, started_);
+    for (int32_t i = 0; i < started_; ++i) pthread_join(threads_[i], nullptr);
+  }
+
+ private:
+  // The gate holds the number of workers inside the job, the seats still free, and a flag.
+  static constexpr uint32_t kInside = 1;
+  static constexpr uint32_t kSeat = 1U << 12;
+  static constexpr uint32_t kCallerAsleep = 1U << 24;
+  static constexpr uint32_t kInsideMask = kSeat - kInside;
+  static constexpr uint32_t kSeatMask = kCallerAsleep - kSeat;
+  static_assert(LAM_MAX_THREADS <= kInsideMask);
+
+  /// How many workers a job should have, after starting any that are lacking.
+  int32_t recruit(int64_t tasks, int64_t cost) noexcept {
+    // Calls that follow each other within a worker's spin count as one long call: together they
+    // repay one waking, after which the workers stay awake.
+    const int64_t time = now();
+    if (time - last_end_ > kSpinTime) streak_ = 0;
+    const int64_t share = streak_ >= 2 * kShareAsleep ? kShareAwake : kShareAsleep;
+    streak_ += std::min(cost, 2 * kShareAsleep);
+
+    const int64_t wanted = std::min({thread_limit.get(), tasks, cost / share}) - 1;
+    if (started_ < wanted && time >= next_start_) {
+      start(wanted);
+      if (started_ < wanted) next_start_ = time + kRetryTime;
+    }
+    return static_cast<int32_t>(std::clamp<int64_t>(wanted, 0, started_));
+  }
+
+  void start(int64_t workers) noexcept {
+    // Signals are for the host's threads. Faults stay open, as blocking them skips its handlers.
+    sigset_t blocked;
+    sigset_t before;
+    sigfillset(&blocked);
+    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS}) {
+      sigdelset(&blocked, fault);
+    }
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    const auto entry = [](void* pool) -> void* {
+      pthread_setname_np(pthread_self(), "lamina");
+      static_cast<Pool*>(pool)->serve();
+      return nullptr;
+    };
+    while (started_ < workers && pthread_create(&threads_[started_], nullptr, entry, this) == 0) {
+      ++started_;
+    }
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  }
+
+  void open(Job& job, int32_t helpers) noexcept {
+    job_ = &job;
+    gate_.store(static_cast<uint32_t>(helpers) * kSeat, std::memory_order_release);
+    epoch_.fetch_add(1);
+    const int32_t awake = started_ - sleepers_.load();
+    if (awake < helpers) wake(epoch_, helpers - awake);
+  }
+
+  /// Admits no more workers, and waits for those inside.
+  void close() noexcept {
+    if ((gate_.fetch_and(~kSeatMask, std::memory_order_acq_rel) & kInsideMask) == 0) return;
+    const auto empty = [&] { return gate_.load(std::memory_order_acquire) == 0; };
+    for (const int64_t deadline = now() + kSpinTime; now() < deadline;) {
+      if (poll(empty)) return;
+    }
+    uint32_t gate = 0;
+    while (((gate = gate_.fetch_or(kCallerAsleep, std::memory_order_acq_rel)) & kInsideMask) != 0) {
+      sleep_on(gate_, gate | kCallerAsleep);
+    }
+  }
+
+  void serve() noexcept {
+    int64_t deadline = now() + kSpinTime;
+    while (true) {
+      const uint32_t epoch = epoch_.load();
+      if (stopping_.load()) return;
+      if (enter()) {
+        if (!job_->work()) return;
+        leave();
+        deadline = now() + kSpinTime;
+      }
+      // Jobs that have no seat for this worker do not keep it awake.
+      if (!spin(epoch, deadline)) {
+        sleepers_.fetch_add(1);
+        sleep_on(epoch_, epoch);
+        sleepers_.fetch_sub(1);
+        deadline = now() + kSpinTime;
+      }
+    }
+  }
+
+  /// Whether a new job came before the deadline.
+  bool spin(uint32_t epoch, int64_t deadline) noexcept {
+    while (now() < deadline) {
+      if (poll([&] { return epoch_.load(std::memory_order_relaxed) != epoch; })) return true;
+      sched_yield();  // the caller, or another process, may be waiting for this processor
+    }
+    return false;
+  }
+
+  bool enter() noexcept {
+    uint32_t gate = gate_.load(std::memory_order_relaxed);
+    while ((gate & kSeatMask) != 0) {
+      if (gate_.compare_exchange_weak(gate, gate - kSeat + kInside, std::memory_order_acquire)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  void leave() noexcept {
+    if (gate_.fetch_sub(kInside, std::memory_order_release) == (kCallerAsleep | kInside)) {
+      wake(gate_, 1);
+    }
+  }
+
+  // What workers watch.
+  alignas(kCacheLine) std::atomic<uint32_t> epoch_ = 0;  // changes with each job
+  std::atomic<uint32_t> gate_ = 0;
+  std::atomic<int32_t> sleepers_ = 0;
+  std::atomic<bool> stopping_ = false;
+  Job* job_ = nullptr;
+
+  // What belongs to the thread that has taken the pool.
+  alignas(kCacheLine) std::atomic<bool> taken_ = false;
+  int32_t started_ = 0;
+  int64_t next_start_ = 0;
+  int64_t last_end_ = 0;
+  int64_t streak_ = 0;
+  pthread_t threads_[LAM_MAX_THREADS] = {};
+};
+
+constinit Pool pool;
+
+const struct PoolLifetime {
+  PoolLifetime() noexcept {
+    pthread_atfork(nullptr, nullptr, [] {
+      generation.fetch_add(1, std::memory_order_relaxed);
+      std::construct_at(&pool);
+    });
+  }
+  /// If a job is running at exit, its workers are left to end with the process.
+  ~PoolLifetime() {
+    if (pool.try_take()) pool.stop();
+  }
+} kPoolLifetime;
+
+}  // namespace
+}  // namespace lamina
+
+using namespace lamina;
+
+int32_t lam_thread_limit() { return static_cast<int32_t>(thread_limit.get()); }
+
+lam_error* lam_set_thread_limit(int32_t limit) {
+  return guard([&] {
+    if (limit < 0 || limit > LAM_MAX_THREADS) {
+      fail(LAM_ERROR_VALUE, "a thread limit of {} is not between 0 and {}", limit,
+           int{LAM_MAX_THREADS});
+    }
+    thread_limit.set(limit == 0 ? default_limit.get() : limit);
+  });
+}
+
+lam_error* lam_parallel_for(int64_t count, int64_t nanoseconds, lam_task task, void* context) {
+  if (task == nullptr || count < 0) {
+    return guard([&] {
+      required_handle(task, "task");
+      fail(LAM_ERROR_VALUE, "the count of tasks is negative: {}", count);
+    });
+  }
+  const bool worth_sharing = nanoseconds >= 2 * kShareAwake && thread_limit.get() > 1;
+  for (int64_t index = 0; index < count; ++index) {
+    if (worth_sharing && count - index > 1 && pool.try_take()) {
+      return pool.run(task, context, index, count, nanoseconds - nanoseconds / count * index);
+    }
+    if (lam_error* error = run_task(task, context, index)) return error;
+  }
+  return nullptr;
+}
