@@ -51,7 +51,6 @@ class Matcher {
   const Binding* find(std::string_view name) const noexcept;
   /// Whether the name was free or already stood for the same.
   bool bind(const Binding& binding);
-  std::span<const Binding> slots() const noexcept { return {slots_.data(), slots_.size()}; }
 
  private:
   bool walk(const Node& pattern, const Node& candidate);

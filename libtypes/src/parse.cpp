@@ -286,7 +286,10 @@ class Parser {
     if (word.kind == kLowerName) {
       place_ = word.offset;
       const Node& nominal = find_typedef(word.text);
-      if (!at('(')) return share(nominal);
+      if (!at('(')) {
+        nodes_ += nominal.weight - 1;
+        return share(nominal);
+      }
       const NodeRef instance = content();
       return make(word.offset, [&] { return make_instance(nominal, *instance); });
     }

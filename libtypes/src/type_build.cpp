@@ -1,6 +1,8 @@
 // The C functions of lamina/type_build.h.
 #include "arguments.hpp"
 #include "build.hpp"
+#include "print.hpp"
+#include "shape.hpp"
 
 using namespace lamina;
 
@@ -94,6 +96,19 @@ lam_error* lam_type_new_array(const lam_type* item, lam_type** out) {
 
 lam_error* lam_type_new_fortran(const lam_type* type, lam_type** out) {
   return produce(out, [&] { return make_fortran(required(type, "type")); });
+}
+
+lam_error* lam_type_at(const lam_type* type, int64_t count, const lam_type* dtype, lam_type** out) {
+  return produce(out, [&] {
+    if (!required(type, "type").concrete()) {
+      fail(LAM_ERROR_TYPE, "cannot drop dimensions of '{}': it is abstract", describe(*type));
+    }
+    if (count < 0 || count > type->ndim) {
+      fail(LAM_ERROR_INDEX, "cannot drop {} dimensions of '{}'", count, describe(*type));
+    }
+    const Shape shape = shape_of(*type);
+    return contiguous(std::span(shape).subspan(count), dtype != nullptr ? *dtype : type->dtype());
+  });
 }
 
 lam_error* lam_type_new_variable(const char* name, size_t size, lam_type** out) {

@@ -1,6 +1,5 @@
 // Every case of the corpus that concerns types alone.
 #include "lamina/type.hpp"
-#include "lamina/type_match.h"
 #include "support/catch.hpp"
 #include "support/corpus.hpp"
 
@@ -10,12 +9,6 @@ using nlohmann::json;
 namespace {
 
 Type type_at(const json& text) { return Type(text.get<std::string>()); }
-
-std::vector<int64_t> per_dimension(decltype(lam_type_shape) property, const Type& type) {
-  std::vector<int64_t> values(type.ndim());
-  check(property(type.get(), values.data()));
-  return values;
-}
 
 json field_offsets(const Type& type) {
   const Type dtype = type.dtype();
@@ -31,8 +24,8 @@ json property(const Type& type, const std::string& name) {
   if (name == "concrete") return type.concrete();
   if (name == "optional") return type.optional();
   if (name == "ndim") return type.ndim();
-  if (name == "shape") return per_dimension(lam_type_shape, type);
-  if (name == "strides") return per_dimension(lam_type_strides, type);
+  if (name == "shape") return type.shape();
+  if (name == "strides") return type.strides();
   if (name == "datasize") return type.datasize();
   if (name == "itemsize") return type.itemsize();
   if (name == "align") return type.align();
@@ -41,6 +34,43 @@ json property(const Type& type, const std::string& name) {
   if (name == "var_contiguous") return type.is(LAM_TYPE_VAR_CONTIGUOUS);
   if (name == "field_offsets") return field_offsets(type);
   return "a field that this test does not know";
+}
+
+/// The offsets or extents of the first `count` dimensions.
+json outer_lengths(Type type, int32_t count) {
+  json lengths = json::array();
+  for (; count > 0; --count, type = type.child()) {
+    const std::span<const int64_t> offsets = type.offsets();
+    lengths.push_back(offsets.empty() ? json(type.extent())
+                                      : json(std::vector(offsets.begin(), offsets.end())));
+  }
+  return lengths;
+}
+
+void check_application(const Application& applied, const json& line) {
+  CHECK(applied.outer_dims() == line["outer_dims"].get<int32_t>());
+  std::vector<Type> types;
+  json outputs = json::array();
+  for (int64_t i = 0; i < applied.input_count(); ++i) types.push_back(applied.input(i));
+  for (int64_t i = 0; i < applied.output_count(); ++i) {
+    outputs.push_back(types.emplace_back(applied.output(i)).str());
+  }
+  CHECK(outputs.dump() == line["outputs"].dump());
+  for (const char* key : {"outer_shape", "outer_offsets"}) {
+    if (!line.contains(key)) continue;
+    for (const Type& type : types) {
+      CHECK(outer_lengths(type, applied.outer_dims()).dump() == line[key].dump());
+    }
+  }
+  if (!line.contains("arg_strides")) return;
+  for (int64_t i = 0; i < applied.input_count(); ++i) {
+    const json& expected = line["arg_strides"].at(i);
+    json strides = applied.input(i).strides();
+    for (size_t axis = 0; axis < expected.size(); ++axis) {
+      if (expected[axis].is_null()) strides.at(axis) = nullptr;
+    }
+    CHECK(strides.dump() == expected.dump());
+  }
 }
 
 void for_each_case(const std::string& file, size_t count, const auto& body) {
@@ -67,6 +97,7 @@ TEST_CASE("corpus: types", "[conformance]") {
       CHECK(property(type, field.key()).dump() == field.value().dump());
     }
     CHECK(Type(type.str(LAM_STYLE_LOSSLESS)) == type);
+    CHECK(Type::deserialize(type.serialize()) == type);
   });
 }
 
@@ -86,9 +117,46 @@ TEST_CASE("corpus: type errors", "[conformance]") {
 
 TEST_CASE("corpus: matching", "[conformance]") {
   for_each_case("match.jsonl", 1500, [](const json& line) {
-    lam_bool matches = 0;
-    check(
-        lam_type_match(type_at(line["pattern"]).get(), type_at(line["candidate"]).get(), &matches));
-    CHECK((matches != 0) == line["match"].get<bool>());
+    CHECK(type_at(line["pattern"]).match(type_at(line["candidate"])) == line["match"].get<bool>());
+  });
+}
+
+TEST_CASE("corpus: signatures", "[conformance]") {
+  for_each_case("apply.jsonl", 600, [](const json& line) {
+    const Type signature = type_at(line["signature"]);
+    std::vector<Type> inputs;
+    for (const json& text : line["args"]) inputs.push_back(type_at(text));
+    if (!line.contains("error")) {
+      check_application(signature.apply(inputs), line);
+    } else if (line["error"] == "arity") {
+      CHECK_FAILS(signature.apply(inputs), VALUE, "the number of inputs");
+    } else {
+      CHECK_FAILS(signature.apply(inputs), TYPE, "cannot apply");
+    }
+  });
+}
+
+TEST_CASE("corpus: buffer formats", "[conformance]") {
+  for_each_case("formats.jsonl", 200, [](const json& line) {
+    if (line["op"] == "to_format") {
+      const Type type = type_at(line["type"]);
+      if (line.contains("error")) {
+        CHECK_FAILS(type.to_format(), VALUE, "has no buffer format");
+      } else {
+        CHECK(type.to_format() == line["format"].get<std::string>());
+      }
+      return;
+    }
+    const std::string format = line["format"];
+    if (line.contains("error")) {
+      CHECK_FAILS(Type::from_format(format), SYNTAX, "^");
+      return;
+    }
+    const Type type = Type::from_format(format);
+    CHECK(type.str() == line["type"].get<std::string>());
+    CHECK(type.datasize() == line["datasize"].get<int64_t>());
+    if (line.contains("field_offsets")) {
+      CHECK(field_offsets(type).dump() == line["field_offsets"].dump());
+    }
   });
 }
