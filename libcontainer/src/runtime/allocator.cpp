@@ -13,15 +13,9 @@
 
 #include "lamina/runtime.h"
 #include "lamina/support/guard.hpp"
+#include "lamina/support/sanitizers.hpp"
 #include "runtime/environment.hpp"
 
-#ifdef __has_feature
-#if __has_feature(address_sanitizer)
-#define LAMINA_ADDRESS_SANITIZER
-#endif
-#elif defined(__SANITIZE_ADDRESS__)
-#define LAMINA_ADDRESS_SANITIZER
-#endif
 #ifdef LAMINA_ADDRESS_SANITIZER
 #include <sanitizer/asan_interface.h>
 #endif
