@@ -1,7 +1,7 @@
 find_package(Catch2 REQUIRED)
 find_package(nlohmann_json 3 REQUIRED)
 
-add_library(lamina-test-support STATIC support/corpus.cpp support/main.cpp)
+add_library(lamina-test-support STATIC support/corpus.cpp support/main.cpp support/random_type.cpp)
 target_include_directories(lamina-test-support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(lamina-test-support PUBLIC
   Catch2::Catch2 nlohmann_json::nlohmann_json lamina-support Lamina::types)
