@@ -134,6 +134,8 @@ TEST_CASE("copies large enough to stream equal a plain loop") {
 
   const Numbers doubles = {1031, 1024};
   check_copy(doubles, Layout("float64", doubles, {1, 0}), Layout("float64", doubles, {0, 1}));
+  const Numbers bytes = {2900, 2901};
+  check_copy(bytes, Layout("1 * int8", bytes, {1, 0}), Layout("1 * int8", bytes, {0, 1}));
   const Numbers records = {350'000};
   check_copy(records, Layout("3 * int64", records, {0}), Layout("3 * int64", records, {0}, {-1}));
 }

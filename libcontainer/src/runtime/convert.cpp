@@ -106,6 +106,21 @@ Move move_for(const MoveLoops& loops, int64_t size) noexcept {
   return loops.move[std::countr_zero(static_cast<uint64_t>(size))];
 }
 
+/// The tag of bool or a real number in the host's byte order, or else 0.
+int32_t native_real_tag(const lam_type* type) noexcept {
+  const int32_t tag = lam_type_tag(type);
+  return tag < kRealTags && (lam_type_flags(type) & LAM_TYPE_BIG_ENDIAN) == 0 ? tag : 0;
+}
+
+[[gnu::noinline]] void convert_in_steps(const lam_type* to_type, std::byte* to, int64_t to_stride,
+                                        const lam_type* from_type, const std::byte* from,
+                                        int64_t from_stride, int64_t count) noexcept {
+  const Format to_format = Format::of(to_type);
+  const Format from_format = Format::of(from_type);
+  if (!to_format.is_number() || !from_format.is_number()) return;
+  Converter(to_format, from_format, lam_simd_target_id())(to, to_stride, from, from_stride, count);
+}
+
 }  // namespace
 
 Converter::Converter(Format to, Format from, int32_t target) noexcept {
@@ -178,12 +193,26 @@ using namespace lamina;
 
 void lam_convert(const lam_type* to_type, void* to, int64_t to_stride, const lam_type* from_type,
                  const void* from, int64_t from_stride, int64_t count) {
-  const Format to_format = Format::of(to_type);
-  const Format from_format = to_type == from_type ? to_format : Format::of(from_type);
-  if (count <= 0 || !to_format.is_number() || !from_format.is_number()) return;
-  Converter(to_format, from_format, lam_simd_target_id())(static_cast<std::byte*>(to), to_stride,
-                                                          static_cast<const std::byte*>(from),
-                                                          from_stride, count);
+  if (count <= 0) return;
+  auto* target = static_cast<std::byte*>(to);
+  const auto* source = static_cast<const std::byte*>(from);
+  // The engine calls this for each tile, nearly always for what a single loop can do.
+  const int32_t to_tag = native_real_tag(to_type);
+  const int32_t from_tag = to_type == from_type ? to_tag : native_real_tag(from_type);
+  if (to_tag != 0 && from_tag != 0) {
+    const int64_t to_size = int64_t{1} << kWidths[to_tag];
+    if (to_tag == from_tag && to_tag != LAM_TAG_BOOL) {
+      const Move move = kMoveTargets.current().move[kWidths[to_tag]];
+      move(target, to_stride, source, from_stride, count, to_size);
+      return;
+    }
+    const Cast cast = kCastTargets.current().cast[to_tag][from_tag];
+    if (cast != nullptr && to_stride == to_size && from_stride == int64_t{1} << kWidths[from_tag]) {
+      cast(target, source, count);
+      return;
+    }
+  }
+  convert_in_steps(to_type, target, to_stride, from_type, source, from_stride, count);
 }
 
 int64_t lam_find_unfit(const lam_type* to_type, const lam_type* from_type, const void* from,

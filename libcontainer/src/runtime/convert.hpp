@@ -12,6 +12,9 @@ namespace lamina {
 
 static_assert(std::endian::native == std::endian::little);
 
+/// By tag, the base 2 logarithm of a real type's size.
+inline constexpr uint8_t kWidths[kRealTags] = {0, 0, 0, 1, 2, 3, 0, 1, 2, 3, 1, 1, 2, 3};
+
 /// How bool or a number lies in memory.
 struct Format {
   uint8_t tag = 0;    // of the value or, if it is complex, of each part; 0 if it is no number
@@ -20,7 +23,6 @@ struct Format {
   bool swapped = false;
 
   static constexpr Format native(int32_t tag) noexcept {
-    constexpr uint8_t kWidths[kRealTags] = {0, 0, 0, 1, 2, 3, 0, 1, 2, 3, 1, 1, 2, 3};
     if (tag < LAM_TAG_BOOL || tag > LAM_TAG_COMPLEX128) return {};
     const bool complex = tag >= LAM_TAG_BCOMPLEX32;
     if (complex) tag += LAM_TAG_BFLOAT16 - LAM_TAG_BCOMPLEX32;

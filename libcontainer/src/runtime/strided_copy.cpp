@@ -1,6 +1,7 @@
 // Copies of many dimensions. A copy is cut into tiles that one call of an inner loop handles: part
 // of one dimension, or of two where source and target are dense along different ones.
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 #include <optional>
 
@@ -22,10 +23,11 @@ constexpr int64_t kLargestFoldedRow = 256;
 /// Bytes of a tile: along one dimension, and along one that is passed over several times.
 constexpr int64_t kRunBytes = 64 * int64_t{1024};
 constexpr int64_t kRevisitedBytes = 16 * int64_t{1024};
-/// Bytes of a transposed tile's rows, in the source and in the target, and the most in all.
+/// The most that a transposed tile has: bytes in a row of the source, rows in the target, bytes.
 constexpr int64_t kSourceRowBytes = 512;
-constexpr int64_t kTargetRowBytes = 512;
+constexpr int64_t kTargetRows = 256;
 constexpr int64_t kStageBytes = 32 * int64_t{1024};
+constexpr int64_t kLine = 64;
 /// A target of this many bytes would only push everything else out of the caches.
 constexpr int64_t kStreamingBytes = int64_t{8} << 20;
 /// Bytes of a task. Threads that fault in the same huge page would each clear one.
@@ -37,6 +39,10 @@ struct Dimension {
   int64_t to_stride = 0;
   int64_t from_stride = 0;
 };
+
+int64_t past_line(const std::byte* address) noexcept {
+  return static_cast<int64_t>(reinterpret_cast<uintptr_t>(address) % kLine);
+}
 
 class Copy {
  public:
@@ -81,11 +87,11 @@ class Copy {
     fold_short_rows();
     choose_tile();
     streaming_ = large && run_.to_stride == to_size_ && to_size_ <= kLargestFoldedRow &&
-                 std::min(run_.extent, run_tile_) * to_size_ >= kLargestFoldedRow;
+                 std::min(run_.extent, run_tile_) * to_size_ >= 2 * kLine;
 
     for (const Dimension& dimension : outer_) tiles_ *= dimension.extent;
     if (tiles_ == 1) {
-      copy_tile(to_, from_, across_.extent, run_.extent);
+      copy_tile(to_, from_, across_.extent, 0);
       if (streaming_) loops_.finish_streaming();
       return nullptr;
     }
@@ -159,9 +165,9 @@ class Copy {
     if (across_at_ != kNone) {
       across_ = outer_[across_at_];
       across_tile_ =
-          std::clamp<int64_t>(kSourceRowBytes / size, 1, std::min<int64_t>(across_.extent, 128));
+          std::clamp<int64_t>(kSourceRowBytes / size, 1, std::min(across_.extent, kTargetRows));
       run_tile_ = std::max<int64_t>(kStageBytes / (across_tile_ * size), 1);
-      if (run_tile_ > 64) run_tile_ -= run_tile_ % 64;
+      if (run_tile_ > kLine) run_tile_ -= run_tile_ % kLine;
       if (across_.from_stride != from_size_ || across_.extent * from_size_ < 16) {
         transpose_ = nullptr;
       }
@@ -201,8 +207,7 @@ class Copy {
           across_at_ == kNone
               ? 1
               : std::min(across_tile_, across_.extent - index[across_at_] * across_tile_);
-      const int64_t count = std::min(run_tile_, run_.extent - index[run_at_] * run_tile_);
-      copy_tile(to_ + to, from_ + from, rows, count);
+      copy_tile(to_ + to, from_ + from, rows, index[run_at_] * run_tile_);
       for (size_t i = outer_.size(); i-- > 0;) {
         const Dimension& dimension = outer_[i];
         const int64_t step = index[i] + 1 < dimension.extent ? 1 : -index[i];
@@ -215,7 +220,9 @@ class Copy {
     if (streaming_) loops_.finish_streaming();
   }
 
-  void copy_tile(std::byte* to, const std::byte* from, int64_t rows, int64_t count) const noexcept {
+  /// The tile begins at item `start` of the run.
+  void copy_tile(std::byte* to, const std::byte* from, int64_t rows, int64_t start) const noexcept {
+    const int64_t count = std::min(run_tile_, run_.extent - start);
     if (transpose_ == nullptr) {
       for (int64_t i = 0; i < rows; ++i) {
         copy_run(to + i * across_.to_stride, from + i * across_.from_stride, run_.from_stride,
@@ -224,19 +231,31 @@ class Copy {
     } else if (!converter_ && !streaming_ && run_.to_stride == to_size_) {
       transpose_(to, across_.to_stride, from, run_.from_stride, rows, count);
     } else {
-      transpose_staged(to, from, rows, count);
+      transpose_staged(to, from, rows, start, count);
     }
   }
 
+  /// When streaming, the border between two tiles moves back in each row to where a cache line of
+  /// the target begins, so that no line is written in two parts.
   [[gnu::noinline]] void transpose_staged(std::byte* to, const std::byte* from, int64_t rows,
-                                          int64_t count) const noexcept {
-    // Rows a power of two apart would share cache sets.
-    constexpr int64_t kPadding = 64;
-    alignas(64) std::byte stage[kStageBytes + 128 * kPadding];
-    const int64_t stride = count * from_size_ + kPadding;
-    transpose_(stage, stride, from, run_.from_stride, rows, count);
+                                          int64_t start, int64_t count) const noexcept {
+    // All tiles of a row decide alike, since they are whole lines apart.
+    const bool shift = streaming_ && from_size_ <= to_size_ && run_tile_ * to_size_ % kLine == 0 &&
+                       (past_line(to) != 0 || across_.to_stride % kLine != 0);
+    const int64_t lead = shift && start > 0 ? kLine / to_size_ : 0;
+    const bool shift_end = shift && start + count < run_.extent;
+    const int width = std::countr_zero(static_cast<uint64_t>(to_size_));
+
+    // The extra line holds the lead, and keeps rows out of each other's cache sets.
+    alignas(kLine) std::byte stage[kStageBytes + kTargetRows * kLine];
+    const int64_t stride = count * from_size_ + kLine;
+    transpose_(stage, stride, from - lead * run_.from_stride, run_.from_stride, rows, lead + count);
     for (int64_t i = 0; i < rows; ++i) {
-      copy_run(to + i * across_.to_stride, stage + i * stride, from_size_, count);
+      std::byte* row = to + i * across_.to_stride;
+      const int64_t first = lead > 0 ? -(past_line(row) >> width) : 0;
+      const int64_t end = shift_end ? count - (past_line(row + count * to_size_) >> width) : count;
+      copy_run(row + first * to_size_, stage + i * stride + (lead + first) * from_size_, from_size_,
+               end - first);
     }
   }
 
@@ -253,12 +272,10 @@ class Copy {
 
   [[gnu::noinline]] void stream_staged(std::byte* to, const std::byte* from, int64_t from_stride,
                                        int64_t count) const noexcept {
-    constexpr int64_t kLine = 64;
     alignas(kLine) std::byte stage[1024];
     while (count > 0) {
       // Pieces end on a cache line of the target, where items allow that.
-      const auto past = static_cast<int64_t>(reinterpret_cast<uintptr_t>(to) % kLine);
-      const int64_t piece = std::min(count, (int64_t{sizeof stage} - past) / to_size_);
+      const int64_t piece = std::min(count, (int64_t{sizeof stage} - past_line(to)) / to_size_);
       convert(stage, to_size_, from, from_stride, piece);
       loops_.stream(to, stage, piece * to_size_);
       if ((count -= piece) == 0) break;
