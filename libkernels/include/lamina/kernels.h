@@ -2,6 +2,7 @@
 #ifndef LAMINA_KERNELS_H
 #define LAMINA_KERNELS_H
 
+#include "lamina/eval.h"
 #include "lamina/function.h"
 #include "lamina/value.h"
 

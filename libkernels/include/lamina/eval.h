@@ -1,0 +1,26 @@
+/* Evaluating expression text, such as "mean(t.mass[::2] / 1000)". The syntax is Python's, and every
+ * function of a table can be called. docs/expressions.md has the language. */
+#ifndef LAMINA_EVAL_H
+#define LAMINA_EVAL_H
+
+#include "lamina/function.h"
+
+typedef struct lam_eval_options {
+  size_t struct_size;
+  const lam_table* table; /* where functions are found; NULL is the default table */
+} lam_eval_options;
+
+/* Evaluates the text, in which `names` stand for their values. The result may be a view of one of
+ * them. Several results, as of "divmod(x, 2)" or "min(x), max(x)", come as one array that is a
+ * tuple of them; take them out with lam_array_index.
+ *
+ * Errors: those of lam_eval_check and of the functions called; LAM_ERROR_VALUE for a name that is
+ * unknown or given twice. An error in the text has a byte offset and shows the place. */
+LAM_API lam_error* lam_eval(const char* text, size_t size, const lam_named* names,
+                            int64_t name_count, const lam_eval_options* options, lam_array** out);
+
+/* Only parses, so that a slip is found before data are loaded. Errors: LAM_ERROR_SYNTAX;
+ * LAM_ERROR_VALUE for a number out of range, or brackets nested past LAM_MAX_NESTING. */
+LAM_API lam_error* lam_eval_check(const char* text, size_t size);
+
+#endif

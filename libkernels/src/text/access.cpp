@@ -1,0 +1,111 @@
+#include "text/access.hpp"
+
+#include <algorithm>
+
+#include "lamina/support/guard.hpp"
+
+namespace lamina::text {
+namespace {
+
+std::optional<int64_t> slice_part(const Object& part) {
+  if (part.as<None>() != nullptr) return std::nullopt;
+  // A slice is cut down to its dimension anyway, so no bound is too large.
+  if (const auto value = as_integer(part))
+    return std::clamp<Integer>(*value, -INT64_MAX, INT64_MAX);
+  return to_int64(part, "a slice");
+}
+
+/// Whether this item of a key picks by mask or by positions, which no view can do.
+bool selects(const Object& item) {
+  const auto* array = item.as<Array>();
+  return item.sequence() != nullptr || (array != nullptr && array->ndim() != 0);
+}
+
+/// Every key with a mask or an array of positions in it comes here.
+Array select(const Array& /*array*/, std::span<const Object> /*key*/) {
+  fail(LAM_ERROR_UNSUPPORTED, "indexing by a mask or by an array of positions is not supported");
+}
+
+bool is_field_list(const Object& key) {
+  const auto* list = key.as<Group>();
+  return list != nullptr && list->kind == Group::Kind::kList && !list->items.empty() &&
+         std::all_of(list->items.begin(), list->items.end(),
+                     [](const Object& item) { return item.as<std::string>() != nullptr; });
+}
+
+std::vector<Key> to_key(std::span<const Object> items) {
+  std::vector<Key> key;
+  key.reserve(items.size());
+  for (const Object& item : items) {
+    if (item.as<None>() != nullptr) {
+      key.push_back(new_axis);
+    } else if (item.as<Ellipsis>() != nullptr) {
+      key.push_back(ellipsis);
+    } else if (const auto* slice = item.as<Slice>()) {
+      key.emplace_back(*slice);
+    } else if (const auto* name = item.as<std::string>()) {
+      key.emplace_back(*name);
+    } else {
+      key.emplace_back(to_int64(item, "an index"));
+    }
+  }
+  return key;
+}
+
+Object shape_of(const Array& array) {
+  Group shape{Group::Kind::kTuple, {}};
+  for (const int64_t extent : array.shape()) {
+    shape.items.push_back(extent == LAM_RAGGED ? Object{} : Object{Number::of_int(extent)});
+  }
+  return {std::move(shape)};
+}
+
+std::optional<Object> property(const Array& array, std::string_view name) {
+  if (name == "T") return Object{array.transpose()};
+  if (name == "shape") return shape_of(array);
+  if (name == "ndim") return Object{Number::of_int(array.ndim())};
+  if (name == "dtype") return Object{array.dtype()};
+  if (name == "type") return Object{array.pattern()};
+  return std::nullopt;
+}
+
+}  // namespace
+
+Slice make_slice(const Object& start, const Object& stop, const Object& step) {
+  return {slice_part(start), slice_part(stop), slice_part(step)};
+}
+
+Object index(const Object& subject, const Object& key) {
+  // An item of a tuple is what was put there, so that `x.shape[0]` stays a weak number.
+  const auto* group = subject.as<Group>();
+  if (group != nullptr && group->kind == Group::Kind::kTuple && as_integer(key)) {
+    const int64_t position = to_int64(key, "an index");
+    const int64_t count = std::ssize(group->items);
+    if (position < -count || position >= count) {
+      fail(LAM_ERROR_INDEX, "index {} is out of range for a tuple of {} items", position, count);
+    }
+    return group->items[static_cast<size_t>(position < 0 ? position + count : position)];
+  }
+
+  const Array array = to_array(subject);
+  if (is_field_list(key)) return {array.fields(to_key(*key.sequence()))};
+  const auto* tuple = key.as<Group>();
+  const std::span<const Object> items = tuple != nullptr && tuple->kind == Group::Kind::kTuple
+                                            ? std::span<const Object>(tuple->items)
+                                            : std::span<const Object>(&key, 1);
+  if (std::any_of(items.begin(), items.end(), selects)) return {select(array, items)};
+  return {array.index(to_key(items))};
+}
+
+Object attribute(const Object& subject, std::string_view name) {
+  const Array array = to_array(subject);
+  // Only libcontainer knows all that a name passes through, so ask it rather than the dtype.
+  try {
+    return {array[name]};
+  } catch (const Error&) {
+    if (std::optional<Object> found = property(array, name)) return std::move(*found);
+    throw;
+  }
+}
+
+}  // namespace lamina::text

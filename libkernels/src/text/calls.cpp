@@ -1,0 +1,221 @@
+#include "text/calls.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "lamina/support/guard.hpp"
+
+namespace lamina::text {
+namespace {
+
+// ---- Functions of a table ----
+
+/// Owns what the values of one call borrow. Moving a vector leaves its items where they are.
+class Converter {
+ public:
+  /// Without a parameter the call will be refused, and in better words than could be found here.
+  Value convert(const Object& object, const lam_parameter* parameter) {
+    if (parameter == nullptr) return {};
+    const auto accepts = [&](int64_t kind) { return (parameter->accepts >> kind & 1U) != 0; };
+    const std::optional<Value> own = own_value(object);
+    if (own && (own->kind == LAM_VALUE_NONE || accepts(own->kind))) return *own;
+
+    if ((parameter->flags & LAM_PARAMETER_OUTPUT) != 0) return output(object, *parameter);
+    if (const auto* items = object.sequence()) {
+      const bool integers = std::all_of(items->begin(), items->end(), [](const Object& item) {
+        return as_integer(item).has_value();
+      });
+      if (accepts(LAM_VALUE_INTS) && (integers || !accepts(LAM_VALUE_ARRAY))) {
+        return Value::ints(ints_.emplace_back(to_ints(object, parameter->name)));
+      }
+      if (accepts(LAM_VALUE_ARRAYS)) return arrays(*items);
+    }
+    if (accepts(LAM_VALUE_ARRAY) || !own) {
+      return arrays_.emplace_back(1, to_array(object)).front();
+    }
+    if (accepts(LAM_VALUE_INT) && as_integer(object)) return to_int64(object, parameter->name);
+    return *own;
+  }
+
+ private:
+  static std::optional<Value> own_value(const Object& object) {
+    if (object.as<None>() != nullptr) return Value();
+    if (const auto* number = object.as<Number>()) return Value(number->value());
+    if (const auto* text = object.as<std::string>()) return Value(*text);
+    if (const auto* type = object.as<Type>()) return Value(*type);
+    if (const auto* array = object.as<Array>()) return Value(*array);
+    if (const auto* function = object.as<Function>()) return function->operator Value();
+    return std::nullopt;
+  }
+
+  Value output(const Object& object, const lam_parameter& parameter) {
+    const auto* items = object.sequence();
+    const auto is_array = [](const Object& item) { return item.as<Array>() != nullptr; };
+    if (items == nullptr || !std::all_of(items->begin(), items->end(), is_array)) {
+      fail(LAM_ERROR_TYPE, "'{}' needs an array to write to, not {}", parameter.name,
+           describe(object));
+    }
+    return arrays(*items);
+  }
+
+  Value arrays(const std::vector<Object>& items) {
+    std::vector<Array>& converted = arrays_.emplace_back();
+    converted.reserve(items.size());
+    for (const Object& item : items) converted.push_back(to_array(item));
+    return Value::arrays(converted);
+  }
+
+  std::vector<std::vector<int64_t>> ints_;
+  std::vector<std::vector<Array>> arrays_;
+};
+
+using Parameters = std::vector<const lam_parameter*>;
+
+const lam_parameter* parameter_at(const Parameters& parameters, size_t position) {
+  for (const lam_parameter* parameter : parameters) {
+    if ((parameter->flags & LAM_PARAMETER_POSITIONAL) == 0) break;
+    if (position-- == 0 || (parameter->flags & LAM_PARAMETER_REPEATED) != 0) return parameter;
+  }
+  return nullptr;
+}
+
+const lam_parameter* parameter_named(const Parameters& parameters, std::string_view name) {
+  for (const lam_parameter* parameter : parameters) {
+    if (parameter->name == name) return parameter;
+  }
+  return nullptr;
+}
+
+// ---- Built-in functions ----
+
+/// The argument of each parameter. The first `required` must be given; the others may be null,
+/// which is also what None gives.
+template <size_t N>
+std::array<const Object*, N> bind(std::string_view function, const Arguments& arguments,
+                                  const std::string_view (&parameters)[N], size_t required) {
+  if (arguments.positional.size() > N) {
+    fail(LAM_ERROR_TYPE, "{}: too many arguments; it takes at most {}", function, N);
+  }
+  std::array<const Object*, N> bound{};
+  for (size_t i = 0; i < arguments.positional.size(); ++i) bound[i] = &arguments.positional[i];
+  for (size_t i = 0; i < arguments.keywords.size(); ++i) {
+    const std::string& keyword = arguments.keywords[i];
+    const auto at =
+        static_cast<size_t>(std::find(parameters, parameters + N, keyword) - parameters);
+    if (at == N) fail(LAM_ERROR_TYPE, "{}: there is no parameter '{}'", function, keyword);
+    if (bound[at] != nullptr) fail(LAM_ERROR_TYPE, "{}: '{}' is given twice", function, keyword);
+    bound[at] = &arguments.named[i];
+  }
+  for (size_t i = 0; i < N; ++i) {
+    if (bound[i] == nullptr) {
+      if (i < required) fail(LAM_ERROR_TYPE, "{}: '{}' is not given", function, parameters[i]);
+    } else if (i >= required && bound[i]->template as<None>() != nullptr) {
+      bound[i] = nullptr;
+    }
+  }
+  return bound;
+}
+
+struct ViewArguments {
+  Array array;
+  std::optional<std::vector<int64_t>> numbers;
+};
+
+/// An array and some integers, which may stand apart: `x.reshape(2, 3)` or `x.reshape((2, 3))`.
+ViewArguments view_arguments(std::string_view function, const Arguments& arguments,
+                             std::string_view parameter, bool required) {
+  const auto& given = arguments.positional;
+  if (given.size() > 2 && arguments.keywords.empty()) {
+    const Object numbers{Group{Group::Kind::kTuple, {given.begin() + 1, given.end()}}};
+    return {to_array(given.front()), to_ints(numbers, parameter)};
+  }
+  const auto [array, numbers] = bind(function, arguments, {"x", parameter}, required ? 2 : 1);
+  if (numbers == nullptr) return {to_array(*array), std::nullopt};
+  return {to_array(*array), to_ints(*numbers, parameter)};
+}
+
+Object with_axes(decltype(&lam_array_flip) view, const ViewArguments& arguments) {
+  if (!arguments.numbers) return {Array::from(view, arguments.array.get(), nullptr, 0)};
+  std::vector<int32_t> axes;
+  axes.reserve(arguments.numbers->size() + 1);  // never NULL, which would mean all axes
+  for (const int64_t axis : *arguments.numbers) {
+    if (axis != static_cast<int32_t>(axis)) fail(LAM_ERROR_INDEX, "axis {} is out of range", axis);
+    axes.push_back(static_cast<int32_t>(axis));
+  }
+  return {Array::from(view, arguments.array.get(), axes.data(), static_cast<int32_t>(axes.size()))};
+}
+
+Object array(std::string_view name, const Arguments& arguments) {
+  const auto [value, dtype, type] = bind(name, arguments, {"value", "dtype", "type"}, 1);
+  const Type element = dtype != nullptr ? to_type(*dtype, "dtype") : Type();
+  const Type whole = type != nullptr ? to_type(*type, "type") : Type();
+  auto options = default_options<lam_build_options>();
+  options.dtype = element.get();
+  options.type = whole.get();
+  if (const auto* source = value->as<Array>(); source != nullptr && !element && !whole) {
+    return {source->copy()};
+  }
+  return {to_array(*value, &options)};
+}
+
+Object broadcast_to(std::string_view name, const Arguments& arguments) {
+  const ViewArguments view = view_arguments(name, arguments, "shape", true);
+  return {view.array.broadcast(*view.numbers)};
+}
+
+Object flip(std::string_view name, const Arguments& arguments) {
+  return with_axes(lam_array_flip, view_arguments(name, arguments, "axis", false));
+}
+
+Object len(std::string_view name, const Arguments& arguments) {
+  const Object& subject = *bind(name, arguments, {"x"}, 1)[0];
+  const auto* group = subject.as<Group>();
+  return {Number::of_int(group != nullptr ? std::ssize(group->items) : to_array(subject).length())};
+}
+
+Object reshape(std::string_view name, const Arguments& arguments) {
+  const ViewArguments view = view_arguments(name, arguments, "shape", true);
+  return {view.array.reshape(*view.numbers, LAM_RESHAPE_MAY_COPY)};
+}
+
+Object squeeze(std::string_view name, const Arguments& arguments) {
+  return with_axes(lam_array_squeeze, view_arguments(name, arguments, "axis", false));
+}
+
+Object transpose(std::string_view name, const Arguments& arguments) {
+  return with_axes(lam_array_transpose, view_arguments(name, arguments, "axes", false));
+}
+
+constexpr Builtin kBuiltins[] = {
+    {"array", array},     {"broadcast_to", broadcast_to}, {"flip", flip},
+    {"len", len},         {"permute_dims", transpose},    {"reshape", reshape},
+    {"squeeze", squeeze}, {"transpose", transpose},
+};
+
+}  // namespace
+
+Object call_function(const Function& function, const Arguments& arguments) {
+  const Parameters parameters = function.parameters();
+  Converter converter;
+  std::vector<Value> positional;
+  positional.reserve(arguments.positional.size());
+  for (const Object& argument : arguments.positional) {
+    positional.push_back(converter.convert(argument, parameter_at(parameters, positional.size())));
+  }
+  std::vector<Named> named;
+  named.reserve(arguments.keywords.size());
+  for (const std::string& keyword : arguments.keywords) {
+    named.emplace_back(keyword, converter.convert(arguments.named[named.size()],
+                                                  parameter_named(parameters, keyword)));
+  }
+
+  std::vector<Array> results = function.results(positional, named);
+  if (results.size() == 1) return {std::move(results.front())};
+  Group tuple{Group::Kind::kTuple, {}};
+  for (Array& result : results) tuple.items.emplace_back(std::move(result));
+  return {std::move(tuple)};
+}
+
+std::span<const Builtin> builtins() { return kBuiltins; }
+
+}  // namespace lamina::text

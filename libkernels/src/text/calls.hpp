@@ -1,0 +1,29 @@
+// Calling functions from expression text.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "text/object.hpp"
+
+namespace lamina::text {
+
+struct Arguments {
+  std::span<const Object> positional;
+  std::span<const std::string> keywords{};
+  std::span<const Object> named{};  // one for each keyword
+};
+
+/// Converts each argument to what its parameter accepts. Several results are a tuple.
+Object call_function(const Function& function, const Arguments& arguments);
+
+/// What text can call besides a table's functions: the views of libcontainer, `array` and `len`.
+struct Builtin {
+  std::string_view name;
+  Object (*run)(std::string_view name, const Arguments& arguments);
+};
+
+std::span<const Builtin> builtins();
+
+}  // namespace lamina::text

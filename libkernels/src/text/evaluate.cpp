@@ -1,0 +1,195 @@
+// Evaluating a syntax tree, node by node, on a stack of objects.
+#include <iterator>
+#include <limits>
+#include <numbers>
+#include <unordered_map>
+
+#include "lamina/eval.h"
+#include "lamina/support/caret.hpp"
+#include "lamina/support/guard.hpp"
+#include "lamina/support/suggest.hpp"
+#include "text/access.hpp"
+#include "text/calls.hpp"
+#include "text/object.hpp"
+#include "text/tree.hpp"
+
+namespace lamina::text {
+namespace {
+
+using Names = std::unordered_map<std::string_view, Object>;
+
+Names read_names(const lam_named* given, int64_t count) {
+  if (count < 0) fail(LAM_ERROR_VALUE, "argument 'name_count' is negative");
+  Names names;
+  for (int64_t i = 0; i < count; ++i) {
+    const lam_named& named = (&required(given, "names"))[i];
+    const std::string_view name = required_text(named.name, named.name_size, "name");
+    if (!names.emplace(name, from_value(named.value)).second) {
+      fail(LAM_ERROR_VALUE, "the name '{}' is given twice", name);
+    }
+  }
+  return names;
+}
+
+/// With the plain dialect's words, so that a printed value can be pasted back.
+std::optional<Object> constant(std::string_view name) {
+  using Limits = std::numeric_limits<double>;
+  if (name == "pi") return Object{Number::of_float(std::numbers::pi)};
+  if (name == "e") return Object{Number::of_float(std::numbers::e)};
+  if (name == "inf") return Object{Number::of_float(Limits::infinity())};
+  if (name == "nan") return Object{Number::of_float(Limits::quiet_NaN())};
+  if (name == "true" || name == "false") return Object{Number::of_bool(name == "true")};
+  if (name == "null" || name == "newaxis") return Object{};
+  return std::nullopt;
+}
+
+/// What `find` returns, unless it fails for another reason than lack of memory.
+std::optional<Object> attempt(const auto& find) {
+  try {
+    return Object{find()};
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+std::optional<Object> named_type(std::string_view name) {
+  // In the type language any capitalised word is a variable; here it is more likely a slip.
+  if (name.front() < 'a' || name.front() > 'z') return std::nullopt;
+  return attempt([&] { return Type(name); });
+}
+
+class Evaluator {
+ public:
+  Evaluator(std::string_view source, Names names, const lam_table* table)
+      : source_(source), names_(std::move(names)), table_(table) {}
+
+  Array run(const Tree& tree) const {
+    std::vector<Object> stack;
+    size_t offset = 0;
+    try {
+      for (const Node& node : tree) {
+        offset = node.offset;
+        const auto operands = stack.end() - static_cast<ptrdiff_t>(node.operand_count);
+        Object result = evaluate(node, {operands, stack.end()});
+        stack.erase(operands, stack.end());
+        stack.push_back(std::move(result));
+      }
+      return to_result(stack.back());
+    } catch (const Error& error) {
+      std::string cause = error.what();
+      if (cause.find('\n') != std::string::npos) cause += "\nin the expression";
+      throw Error(error.kind(), with_caret(cause, source_, offset), error.code(),
+                  static_cast<int64_t>(offset));
+    }
+  }
+
+ private:
+  Object evaluate(const Node& node, std::span<Object> operands) const {
+    const auto group = [&](Group::Kind kind) {
+      return Object{
+          Group{kind,
+                {std::move_iterator(operands.begin()), std::move_iterator(operands.end())},
+                node.labels}};
+    };
+    switch (node.kind) {
+      case Node::Kind::kNone: break;
+      case Node::Kind::kEllipsis: return {Ellipsis{}};
+      case Node::Kind::kNumber: return {node.number};
+      case Node::Kind::kString: return {node.text};
+      case Node::Kind::kName: return look_up(node.text);
+      case Node::Kind::kOperator: return operate(node.op, operands);
+      case Node::Kind::kList: return group(Group::Kind::kList);
+      case Node::Kind::kTuple: return group(Group::Kind::kTuple);
+      case Node::Kind::kRecord: return group(Group::Kind::kRecord);
+      case Node::Kind::kSlice: return {make_slice(operands[0], operands[1], operands[2])};
+      case Node::Kind::kIndex: return index(operands[0], operands[1]);
+      case Node::Kind::kAttribute: return attribute(operands[0], node.text);
+      case Node::Kind::kCall:
+        return call(node.text, {operands.first(operands.size() - node.labels.size()), node.labels,
+                                operands.last(node.labels.size())});
+    }
+    return {};
+  }
+
+  Object operate(Operator op, std::span<const Object> operands) const {
+    const auto* first = operands.front().as<Number>();
+    const auto* last = operands.back().as<Number>();
+    if (first == nullptr || last == nullptr) {
+      return call_function(Function(info(op).function, table_), {operands});
+    }
+    return {is_unary(op) ? apply(op, *first) : apply(op, *first, *last)};
+  }
+
+  Object look_up(std::string_view name) const {
+    if (const auto given = names_.find(name); given != names_.end()) return given->second;
+    if (auto found = constant(name)) return std::move(*found);
+    if (auto found = named_type(name)) return std::move(*found);
+    if (auto found = attempt([&] { return Function(name, table_); })) return std::move(*found);
+    fail(LAM_ERROR_VALUE, "unknown name '{}'{}", excerpt(name), hint_for_name(name));
+  }
+
+  Object call(std::string_view name, const Arguments& arguments) const {
+    // A name that stands for data hides no function, so a file can be called `mean`.
+    if (const auto given = names_.find(name); given != names_.end()) {
+      if (const auto* function = given->second.as<Function>()) {
+        return call_function(*function, arguments);
+      }
+    }
+    for (const Builtin& builtin : builtins()) {
+      if (builtin.name == name) return builtin.run(name, arguments);
+    }
+    if (const auto found = attempt([&] { return Function(name, table_); })) {
+      return call_function(*found->as<Function>(), arguments);
+    }
+    Suggestion suggestion(name);
+    for (const Builtin& builtin : builtins()) suggestion.consider(builtin.name);
+    for (const Function& function : Function::all(table_)) suggestion.consider(function.name());
+    fail(LAM_ERROR_VALUE, "unknown function '{}'{}", excerpt(name), suggestion.text());
+  }
+
+  std::string hint_for_name(std::string_view name) const {
+    std::vector<std::string_view> given;
+    given.reserve(names_.size());
+    for (const auto& entry : names_) given.push_back(entry.first);
+    std::sort(given.begin(), given.end());
+
+    Suggestion suggestion(name);
+    std::string list;
+    for (const std::string_view other : given) {
+      const auto* array = names_.at(other).as<Array>();
+      if (array != nullptr && array->dtype().find_child(name) >= 0) {
+        return fmt::format("; did you mean '{}.{}'?", other, name);
+      }
+      suggestion.consider(other);
+      if (list.size() < 200) list.append(list.empty() ? "" : ", ").append(other);
+    }
+    for (const std::string_view word : {"None", "True", "False"}) suggestion.consider(word);
+    for (int32_t tag = LAM_TAG_BOOL; tag <= LAM_TAG_COMPLEX128; ++tag) {
+      suggestion.consider(Type::primitive(tag).str());
+    }
+    if (!suggestion.text().empty()) return suggestion.text();
+    return given.empty() ? "; no names are given" : "; the names given are " + list;
+  }
+
+  std::string_view source_;
+  Names names_;
+  const lam_table* table_;
+};
+
+}  // namespace
+}  // namespace lamina::text
+
+lam_error* lam_eval(const char* text, size_t size, const lam_named* names, int64_t name_count,
+                    const lam_eval_options* options, lam_array** out) {
+  using namespace lamina::text;
+  return lamina::produce(out, [&] {
+    const std::string_view source = lamina::required_text(text, size, "text");
+    const Evaluator evaluator(source, read_names(names, name_count),
+                              lamina::read_options(options).table);
+    return evaluator.run(parse(source));
+  });
+}
+
+lam_error* lam_eval_check(const char* text, size_t size) {
+  return lamina::guard([&] { lamina::text::parse(lamina::required_text(text, size, "text")); });
+}
