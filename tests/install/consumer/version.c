@@ -1,0 +1,4 @@
+#include <lamina/types.h>
+#include <stdio.h>
+
+int main(void) { return puts(lam_version()) < 0; }
