@@ -46,3 +46,13 @@ int main(void) {
   lam_type_release(dot);
   return 0;
 }
+
+/* Output:
+ * 10 *  size=160 align=8 stride=16
+ *   record  size=16 align=8
+ *     id at 0: int8  size=1 align=1
+ *     'Cost $' at 8: ?float64  size=8 align=8
+ * 160 bytes
+ * fixed(shape=5, step=0) * 3 * float32
+ * 5 * float32
+ */

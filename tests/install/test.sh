@@ -21,7 +21,7 @@ link() {
   succeeds "$CC" prog.c $(pkg-config --cflags --libs "$2") -o "$1"
 }
 link first_array lamina
-mentions '[[2.0, 4.0, 6.0, 8.0], [null, 20.0, null, 20.0]]' "./first_array"
+mentions '[[2.0, 4.0, 6.0, 8.0], [null, 20.0, null, 20.0]]' ./first_array
 
 cp -r "$root/tests/install/consumer" .
 succeeds cmake -S consumer -B consumer/build -G Ninja -DCMAKE_PREFIX_PATH="$prefix"
@@ -31,7 +31,7 @@ prints "${version#lamina }" consumer/build/version
 
 # The lowest layer needs nothing of the others, not even their presence.
 rm "$libdir"/liblamina-{container,kernels}.so* "$libdir"/pkgconfig/lamina{,-container,-kernels}.pc
-link type_layout lamina-types
-mentions 'size 24' ./type_layout
+link types lamina-types
+mentions '160 bytes' ./types
 
 finish
