@@ -1,0 +1,72 @@
+// The object behind lam_block.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include "lamina/block.h"
+#include "lamina/support/ref.hpp"
+#include "runtime/allocator.hpp"
+
+namespace lamina::core {
+class Heap;
+using BlockRef = Ref<lam_block>;
+}  // namespace lamina::core
+
+struct lam_block {
+ public:
+  using Ref = lamina::core::BlockRef;
+
+  static Ref allocate(int64_t size, bool zeroed, int64_t align = 1,
+                      const lam_allocator* allocator = nullptr);
+  /// `release` is not called if this throws.
+  static Ref wrap(const void* data, int64_t size, void (*release)(void*), void* context);
+  /// Memory that lives as long as `owner` does.
+  template <class Owner>
+  static Ref wrap(const void* data, int64_t size, std::unique_ptr<Owner> owner) {
+    Ref block = wrap(data, size, [](void* kept) { delete static_cast<Owner*>(kept); }, owner.get());
+    static_cast<void>(owner.release());
+    return block;
+  }
+  /// Some of this block's memory, as a block with a heap and flags of its own.
+  Ref part(int64_t offset, int64_t size) const;
+
+  void retain() const noexcept { references_.increment(); }
+  void release() const noexcept {
+    if (references_.decrement()) const_cast<lam_block*>(this)->destroy();
+  }
+
+  std::byte* data() const noexcept { return data_; }
+  int64_t size() const noexcept { return size_; }
+
+  bool readonly() const noexcept { return readonly_.load(std::memory_order_relaxed); }
+  void freeze() noexcept { readonly_.store(true, std::memory_order_relaxed); }
+  /// Whether it is read-only and holds nothing but int64 values that never decrease.
+  bool holds_offsets() const noexcept { return holds_offsets_; }
+  void freeze_as_offsets() noexcept {
+    freeze();
+    holds_offsets_ = true;
+  }
+
+  /// What the string and `array` slots in this block point to. Made on first use.
+  lamina::core::Heap& heap() const;
+  const lamina::core::Heap* heap_if_any() const noexcept {
+    return heap_.load(std::memory_order_acquire);
+  }
+
+ private:
+  static Ref make(size_t trailing_bytes);
+  void destroy() noexcept;
+
+  mutable lamina::RefCount references_;
+  std::byte* data_ = nullptr;
+  int64_t size_ = 0;
+  std::atomic<bool> readonly_ = false;
+  bool holds_offsets_ = false;
+  lamina::LargeMemory large_;
+  void (*release_)(void*) = nullptr;
+  void* context_ = nullptr;
+  mutable std::atomic<lamina::core::Heap*> heap_ = nullptr;
+};

@@ -1,0 +1,61 @@
+// The object behind lam_array.
+#pragma once
+
+#include "lamina/support/guard.hpp"
+#include "tree/node.hpp"
+
+struct lam_array {
+  /// Makes an outermost `var` fixed if it can, and works out the shape.
+  explicit lam_array(lamina::core::Node&& node);
+
+  void retain() const noexcept { references.increment(); }
+  void release() const noexcept {
+    if (references.decrement()) delete this;
+  }
+
+  std::span<const int64_t> shape() const { return root.lists.empty() ? root.extents : ragged_shape; }
+  int32_t ndim() const { return static_cast<int32_t>(shape().size()); }
+  bool strided() const { return root.lists.empty() && !root.columns && root.masks.inherited() == 0; }
+
+  mutable lamina::RefCount references;
+  lamina::core::Node root;
+  lamina::core::Extents ragged_shape;
+};
+
+namespace lamina::core {
+
+using ArrayRef = Ref<lam_array>;
+
+inline ArrayRef make_array(Node&& root) { return ArrayRef::adopt(new lam_array(std::move(root))); }
+
+inline const Node& root_of(const lam_array* array, const char* name = "array") {
+  return required(array, name).root;
+}
+
+/// Throws past LAM_MAX_DIMS.
+void check_ndim(int64_t ndim);
+
+/// An argument that is `count` values.
+template <class T>
+std::span<const T> required_list(const T* values, int64_t count, const char* name) {
+  if (count < 0) fail(LAM_ERROR_VALUE, "the number of '{}' cannot be {}", name, count);
+  return count == 0 ? std::span<const T>() : std::span(&required(values, name), count);
+}
+
+inline std::span<const int64_t> required_shape(const int64_t* shape, int32_t ndim) {
+  if (ndim > LAM_MAX_DIMS) check_ndim(ndim);
+  return required_list(shape, ndim, "shape");
+}
+
+/// A place argument whose items, of size `unit`, lie inside their block. For bits, `unit` is 1 and
+/// `units_per_byte` 8.
+Place required_place(const lam_place* place, const char* name, std::span<const int64_t> shape,
+                     int64_t unit, int64_t units_per_byte = 1);
+
+/// The type of a view for a message.
+std::string brief(const Node& root);
+
+/// False only if no memory that can be written belongs to both.
+bool may_overlap(const Node& left, const Node& right);
+
+}  // namespace lamina::core

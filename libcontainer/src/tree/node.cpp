@@ -1,0 +1,108 @@
+#include "tree/node.hpp"
+
+#include "lamina/support/checked.hpp"
+#include "lamina/view.h"
+
+namespace lamina::core {
+
+Range Cut::operator()(Range range) const {
+  const int64_t low = step > 0 ? 0 : -1;
+  const int64_t high = range.length + low;
+  const auto clamp = [&](int64_t bound, int64_t omitted) {
+    if (bound == LAM_OMITTED) return omitted;
+    return std::clamp(bound < 0 ? bound + range.length : bound, low, high);
+  };
+  const int64_t from = clamp(start, step > 0 ? low : high);
+  const int64_t to = clamp(stop, step > 0 ? high : low);
+  const int64_t distance = step > 0 ? to - from : from - to;
+  if (distance <= 0) return {range.first, range.step, 0};
+  const int64_t length = step == 1 ? distance : (distance - 1) / std::abs(step) + 1;
+  // With one item the step has no effect, and a huge one would overflow a stride.
+  return {range[from], length > 1 ? range.step * step : range.step, length};
+}
+
+Kind kind_of(int32_t tag) {
+  if (tag <= LAM_TAG_COMPLEX128) return Kind::kNumber;
+  switch (tag) {
+    case LAM_TAG_STRING:
+    case LAM_TAG_BYTES: return Kind::kText;
+    case LAM_TAG_TUPLE:
+    case LAM_TAG_RECORD: return Kind::kStruct;
+    case LAM_TAG_UNION: return Kind::kUnion;
+    case LAM_TAG_REF:
+    case LAM_TAG_CONSTRUCTOR:
+    case LAM_TAG_TYPEDEF: return Kind::kWrapper;
+    default: return Kind::kOther;
+  }
+}
+
+bool independent_of(const Node& node, size_t inner, size_t axis) {
+  bool independent = true;
+  for_each_place(
+      node, [&](const Place& place) { independent = independent && place.stride(axis) == 0; },
+      inner + 1);
+  return independent;
+}
+
+bool is_readonly(const Node& node) {
+  const auto frozen = [](const Place& place) { return place.block && place.block->readonly(); };
+  const auto frozen_own = [&](const Masks& masks) { return masks.has_own && frozen(masks.own()); };
+  const auto frozen_lists = [&](const Lists& axis) {
+    return frozen_own(axis.masks) || (axis.sort == Dim::kArray && frozen(axis.bounds));
+  };
+  return node.readonly || frozen(node.data) || frozen_own(node.masks) ||
+         std::any_of(node.lists.begin(), node.lists.end(), frozen_lists) ||
+         std::any_of(node.children.begin(), node.children.end(), is_readonly);
+}
+
+int32_t list_depth(const Node& node) {
+  int32_t depth = node.kind == Kind::kWrapper ? list_depth(node.children[0]) : 0;
+  for (size_t axis = 0; axis < node.rank(); ++axis) depth += node.is_picked(axis) ? 0 : 1;
+  return depth;
+}
+
+int32_t list_depth(const Type& type) {
+  const Type dtype = type.dtype();
+  return type.ndim() + (kind_of(dtype.tag()) == Kind::kWrapper ? list_depth(dtype.child()) : 0);
+}
+
+int64_t item_count(std::span<const int64_t> shape) {
+  int64_t nonzero = 1;
+  bool empty = false;
+  for (const int64_t extent : shape) {
+    if (extent < 0) fail(LAM_ERROR_VALUE, "an extent cannot be negative, but one is {}", extent);
+    empty = empty || extent == 0;
+    nonzero = checked_mul(nonzero, std::max<int64_t>(extent, 1));
+  }
+  return empty ? 0 : nonzero;
+}
+
+Strides packed_strides(std::span<const int64_t> shape, int64_t unit) {
+  Strides strides(shape.size());
+  for (size_t axis = shape.size(); axis-- > 0;) {
+    strides[axis] = unit;
+    unit = checked_mul(unit, shape[axis]);
+  }
+  return strides;
+}
+
+bool is_packed(std::span<const int64_t> shape, const Place& place, int64_t unit, bool fortran) {
+  if (std::find(shape.begin(), shape.end(), 0) != shape.end()) return true;
+  for (size_t i = 0; i < shape.size(); ++i) {
+    const size_t axis = fortran ? i : shape.size() - 1 - i;
+    if (shape[axis] > 1 && place.stride(axis) != unit) return false;
+    if (__builtin_mul_overflow(unit, shape[axis], &unit)) return false;
+  }
+  return true;
+}
+
+std::string shape_text(std::span<const int64_t> shape) {
+  std::string text = "(";
+  for (const int64_t extent : shape) {
+    if (text.size() > 1) text += ", ";
+    text += extent == LAM_RAGGED ? "var" : std::to_string(extent);
+  }
+  return text + ")";
+}
+
+}  // namespace lamina::core

@@ -1,0 +1,147 @@
+#include "value/copy.hpp"
+
+#include "tree/array.hpp"
+#include "tree/layout.hpp"
+#include "tree/misfit.hpp"
+#include "value/transfer.hpp"
+#include "view/edit.hpp"
+
+namespace lamina::core {
+namespace {
+
+Node filled(Node copy, const Node& source) {
+  initialise(copy, source);
+  copy.outer_var = source.outer_var && copy.rank() != 0;
+  settle_outer(copy);
+  return copy;
+}
+
+Node copy_as(const Node& source, Plan& plan, LayoutOptions layout) {
+  Cursor cursor(source);
+  measure(plan, Lane::repeat(cursor, {&source}), 1);
+  layout.dirty = Dirty::kPresentNumbers;
+  return filled(lay_out({}, plan, layout), source);
+}
+
+/// The first `count` dimensions of a plan over another element.
+Plan with_element(Plan plan, int32_t count, Plan element, Flexible flexible) {
+  if (count == 0) return element;
+  const bool as_var = plan.tag == LAM_TAG_ARRAY_DIM && flexible == Flexible::kAsVar;
+  return Plan::dimension(
+      as_var ? LAM_TAG_VAR_DIM : plan.tag, plan.extent, plan.optional,
+      with_element(std::move(plan.item()), count - 1, std::move(element), flexible));
+}
+
+Plan& element_of(Plan& plan, int32_t& ndim) {
+  Plan* element = &plan;
+  for (ndim = 0; element->is_dimension(); ++ndim) element = &element->item();
+  return *element;
+}
+
+/// The plan of a copy whose element is `dtype`. A typedef, constructor or ref may take in the last
+/// dimensions, or give up its own.
+Plan converted_plan(Node source, const Type& dtype) {
+  if (dtype.ndim() != 0) fail(LAM_ERROR_TYPE, "the dtype {} has dimensions", brief(dtype));
+  const int32_t ndim = list_depth(source) - list_depth(dtype);
+  if (list_depth(dtype) < list_depth(source.dtype)) unwrap_element(source);
+  const bool optional = dtype.optional() || (!source.masks.empty() && list_depth(dtype) == list_depth(source.dtype));
+  Plan element = Plan::of(dtype.with_optional(optional));
+  if (element.open) fail(LAM_ERROR_VALUE, "cannot convert to the abstract type {}", brief(dtype));
+  if (ndim < 0) fail(LAM_ERROR_TYPE, "cannot convert {} to {}", brief(source), brief(dtype));
+  return with_element(Plan::of(source), ndim, std::move(element), Flexible::kKept);
+}
+
+/// The element as a struct, in which all instances of a ragged field share one set of offsets.
+Type struct_type(const Node& source, Plan plan) {
+  Cursor cursor(source);
+  measure(plan, Lane::repeat(cursor, {&source}), 1, !source.has_picked());
+  Type dtype = type_of(plan).dtype();
+  if (!dtype.concrete()) {
+    fail(LAM_ERROR_TYPE, "{} cannot be stored as structs, since its ragged fields differ in length",
+         brief(source));
+  }
+  return dtype;
+}
+
+bool has_structs(const Node& node) {
+  return (!node.columns && (node.kind == Kind::kStruct || node.kind == Kind::kUnion)) ||
+         std::any_of(node.children.begin(), node.children.end(), has_structs);
+}
+
+/// Whether a copy with this layout would be no different.
+bool is_compact(const Node& root, const LayoutOptions& layout) {
+  if (!root.lists.empty() || root.masks.inherited() != 0) return false;
+  if (!root.masks.empty() && !is_packed(root.extents, root.masks.own(), 1, layout.fortran)) {
+    return false;
+  }
+  if (!root.columns) {
+    return !(layout.columns && has_structs(root)) &&
+           is_packed(root.extents, root.data, root.dtype.datasize(), layout.fortran);
+  }
+  if (!layout.columns || root.kind == Kind::kUnion) return false;
+  Node present = root;
+  present.masks = {};
+  for (size_t i = 0; i < root.children.size(); ++i) {
+    if (!is_compact(member_of(present, i), layout)) return false;
+  }
+  return true;
+}
+
+ArrayRef copy(const lam_array& array, const lam_copy_options& options) {
+  const Node& source = array.root;
+  LayoutOptions layout = layout_options(options.order, options.storage, options.allocator);
+  if (options.storage == LAM_STORAGE_DEFAULT) layout.columns = source.columns;
+  Type dtype = options.dtype != nullptr ? Type::borrow(options.dtype) : source.dtype;
+  if (!source.masks.empty() && kind_of(dtype.tag()) == Kind::kNumber) dtype = dtype.with_optional();
+  const bool converts = dtype != source.dtype;
+  if (options.if_needed != 0 && !converts && is_compact(source, layout)) {
+    return ArrayRef::borrow(&array);
+  }
+  if (source.lists.empty() && source.kind == Kind::kNumber && kind_of(dtype.tag()) == source.kind) {
+    layout.dirty = source.masks.inherited() == 0 ? Dirty::kNumbersAndBits : Dirty::kNone;
+    return make_array(filled(lay_out(source.extents, dtype, layout), source));
+  }
+  Plan plan = converts ? converted_plan(source, dtype) : Plan::of(source);
+  int32_t ndim = 0;
+  if (options.storage == LAM_STORAGE_STRUCTS && !element_of(plan, ndim).type.concrete()) {
+    plan = with_element(plan, ndim, Plan::of(struct_type(source, plan)), Flexible::kKept);
+  }
+  return make_array(copy_as(source, plan, layout));
+}
+
+}  // namespace
+
+Node compact_copy(const Node& root, Flexible flexible) {
+  Plan plan = Plan::of(root);
+  if (flexible == Flexible::kAsVar) {
+    int32_t ndim = 0;
+    Plan element = std::move(element_of(plan, ndim));
+    plan = with_element(std::move(plan), ndim, std::move(element), flexible);
+  }
+  LayoutOptions layout;
+  layout.columns = root.columns;
+  return copy_as(root, plan, layout);
+}
+
+void assign(const Node& target, const Node& source) {
+  if (is_readonly(target)) fail(LAM_ERROR_VALUE, "cannot assign to a read-only array");
+  if (may_overlap(target, source)) {
+    assign_apart(target, compact_copy(source));
+  } else {
+    assign_apart(target, source);
+  }
+}
+
+}  // namespace lamina::core
+
+using namespace lamina;
+using namespace lamina::core;
+
+lam_error* lam_array_copy(const lam_array* array, const lam_copy_options* options,
+                          lam_array** out) {
+  return produce(out, [&] { return copy(required(array, "array"), read_options(options)); });
+}
+
+lam_error* lam_array_assign(const lam_array* target, const lam_array* source) {
+  return guard([&] { assign(root_of(target, "target"), root_of(source, "source")); });
+}
