@@ -1,10 +1,11 @@
 find_package(Catch2 REQUIRED)
 find_package(nlohmann_json 3 REQUIRED)
 
-add_library(lamina-test-support STATIC support/corpus.cpp support/main.cpp support/random_type.cpp)
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(lamina-test-support STATIC ${support_sources})
 target_include_directories(lamina-test-support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(lamina-test-support PUBLIC
-  Catch2::Catch2 nlohmann_json::nlohmann_json lamina-support Lamina::types)
+  Catch2::Catch2 nlohmann_json::nlohmann_json lamina-support Lamina::container)
 # Tests spend their time in the libraries, so optimising them would only slow the build.
 target_compile_options(lamina-test-support PUBLIC -O0)
 
@@ -19,3 +20,4 @@ endfunction()
 
 lamina_test(types)
 lamina_test(runtime Lamina::container)
+lamina_test(container Lamina::container)

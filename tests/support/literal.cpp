@@ -78,7 +78,8 @@ class Parser {
         letter = rest_[1];
         used = letter == 'u' ? 6 : letter == 'x' ? 4 : 2;
         if (used > 2) {
-          letter = static_cast<char>(std::stoi(std::string(rest_.substr(2, used - 2)), nullptr, 16));
+          letter =
+              static_cast<char>(std::stoi(std::string(rest_.substr(2, used - 2)), nullptr, 16));
         } else if (const size_t escape = std::string_view("nrt").find(letter); escape < 3) {
           letter = "\n\r\t"[escape];
         }

@@ -218,7 +218,8 @@ lam_error* lam_builder_add_string(lam_builder* builder, const char* text, size_t
 
 lam_error* lam_builder_add_bytes(lam_builder* builder, const void* data, size_t size) {
   return guard([&] {
-    tape_of(builder).add_text(Op::kBytes, required_text(static_cast<const char*>(data), size, "data"));
+    tape_of(builder).add_text(Op::kBytes,
+                              required_text(static_cast<const char*>(data), size, "data"));
   });
 }
 

@@ -12,15 +12,15 @@ enum class Leaf : uint8_t { kUnknown, kBool, kNumber, kText, kBytes, kTuple, kRe
 
 Leaf leaf_of(Op op);
 
-/// What the first leaf that is not missing is, and in how many lists it lies. Where there is no such
-/// leaf, `depth` is that of the deepest list.
+/// What the first leaf that is not missing is, and in how many lists it lies. Where there is no
+/// such leaf, `depth` is that of the deepest list.
 struct Form {
   int32_t depth = 0;
   Leaf leaf = Leaf::kUnknown;
 
   static Form of(Head value);
-  /// The form of a union's member: what its tag says if `tag()` could have made it, or else what its
-  /// type does.
+  /// The form of a union's member: what its tag says if `tag()` could have made it, or else what
+  /// its type does.
   static Form of(std::string_view tag, const Type& type);
 
   /// "number", "list_of_text", "list3_of_number".

@@ -15,8 +15,9 @@ struct Level {
 
 Type add_dimensions(std::span<const Level> levels, Type type) {
   check_ndim(std::ssize(levels));
-  const bool ragged = std::any_of(levels.begin(), levels.end(),
-                                  [](const Level& level) { return level.ragged || level.optional; });
+  const bool ragged = std::any_of(levels.begin(), levels.end(), [](const Level& level) {
+    return level.ragged || level.optional;
+  });
   for (auto level = levels.rbegin(); level != levels.rend(); ++level) {
     type = ragged ? Type::var(type).with_optional(level->optional)
                   : Type::fixed(std::max<int64_t>(level->extent, 0), type);
@@ -269,7 +270,8 @@ Type Inference::number_type(bool blank) const {
     return Type::primitive(numbers_.widest == Op::kComplex ? LAM_TAG_COMPLEX128 : LAM_TAG_FLOAT64);
   }
   if (numbers_.past_int64 && numbers_.negative) {
-    fail_with_code(LAM_CODE_OVERFLOW, "no integer type holds both negative numbers and 2^63 or more");
+    fail_with_code(LAM_CODE_OVERFLOW,
+                   "no integer type holds both negative numbers and 2^63 or more");
   }
   return Type::primitive(numbers_.past_int64 ? LAM_TAG_UINT64 : LAM_TAG_INT64);
 }

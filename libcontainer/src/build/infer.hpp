@@ -71,8 +71,8 @@ class Inference {
   std::unique_ptr<Positions> positions_;
 };
 
-/// The dimensions of the first `ndim` levels of lists in a value, over `item`. They are fixed if the
-/// lists of each level have one length and none is missing, and otherwise all `var`.
+/// The dimensions of the first `ndim` levels of lists in a value, over `item`. They are fixed if
+/// the lists of each level have one length and none is missing, and otherwise all `var`.
 Type infer_dimensions(Head head, int32_t ndim, const Type& item);
 
 }  // namespace lamina::core

@@ -37,8 +37,8 @@ size_t find_field(const Type& record, std::string_view name, size_t expected);
 /// Throws unless a record may lack this field.
 void check_may_lack(const Type& record, size_t position, bool lenient);
 
-/// Calls `take(position)` with the head at each member that the value has, and `lacks(position)` for
-/// each other member of the type.
+/// Calls `take(position)` with the head at each member that the value has, and `lacks(position)`
+/// for each other member of the type.
 void for_members(Head& head, const Type& type, bool lenient, const auto& take, const auto& lacks) {
   const auto size = static_cast<size_t>(type.child_count());
   const auto take_member = [&](size_t position) {
@@ -54,7 +54,7 @@ void for_members(Head& head, const Type& type, bool lenient, const auto& take, c
     return;
   }
   const auto count = static_cast<size_t>(open_struct(head, type, lenient));
-  size_t in_order = 0;       // these first members have been taken
+  size_t in_order = 0;          // these first members have been taken
   SmallVector<bool, 32> taken;  // used once the order differs from the type's
   for (size_t i = 0, position = 0; i < count; ++i, ++position) {
     if (tag == LAM_TAG_RECORD) position = find_field(type, head.name(), position);

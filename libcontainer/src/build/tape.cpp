@@ -56,8 +56,8 @@ void Tape::expect_item() const {
 void Tape::grow(size_t size) {
   const int64_t usual =
       chunks_.empty() ? kSmallestChunk : std::min(4 * chunks_.back()->size(), kLargestChunk);
-  chunks_.push_back(
-      lam_block::allocate(std::max(usual, checked_add(static_cast<int64_t>(size), kJumpSize)), false));
+  chunks_.push_back(lam_block::allocate(
+      std::max(usual, checked_add(static_cast<int64_t>(size), kJumpSize)), false));
   put(Op::kJump);
   put(chunks_.back()->data());
   at_ = chunks_.back()->data();
@@ -152,7 +152,8 @@ void Tape::add_number(Op op, const void* value) {
 void Tape::add_numbers(Op op, const void* values, int64_t count) {
   expect_item();
   const auto size = static_cast<int64_t>(number_size(op));
-  reserve(checked_add(checked_mul(count, size), ceil_div(count, kLongestRun) * int64_t{kRunHeaderSize}));
+  reserve(checked_add(checked_mul(count, size),
+                      ceil_div(count, kLongestRun) * int64_t{kRunHeaderSize}));
   for (int64_t done = 0; done < count; done += kLongestRun) {
     const int64_t length = std::min(kLongestRun, count - done);
     run_ = at_;
@@ -178,7 +179,8 @@ void Tape::splice(Tape& other) {
   BlockRef moved = lam_block::allocate(static_cast<int64_t>(chunk_size), false);
   std::byte* new_chunk = moved->data();
   const auto relocate = [&](std::byte* pointer) {
-    const auto offset = reinterpret_cast<uintptr_t>(pointer) - reinterpret_cast<uintptr_t>(old_chunk);
+    const auto offset =
+        reinterpret_cast<uintptr_t>(pointer) - reinterpret_cast<uintptr_t>(old_chunk);
     return offset <= chunk_size ? new_chunk + offset : pointer;
   };
   std::memcpy(new_chunk, old_chunk, chunk_size);

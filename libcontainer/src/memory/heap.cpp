@@ -75,7 +75,8 @@ lam_slot Heap::add_text(std::string_view text, int64_t align) {
   if (chunk == nullptr || offset + size > chunk->size()) {
     const int64_t wanted = chunk != nullptr ? 2 * chunk->size() : kFirstChunk;
     // Zeroed, because consumers are given whole chunks.
-    const int32_t next = insert(lam_block::allocate(std::clamp(wanted, size, kLargestChunk), true), 1);
+    const int32_t next =
+        insert(lam_block::allocate(std::clamp(wanted, size, kLargestChunk), true), 1);
     static_cast<void>(remove_user(std::exchange(chunk_, next)));
     chunk = find(chunk_);
     offset = 0;

@@ -13,9 +13,13 @@ struct lam_array {
     if (references.decrement()) delete this;
   }
 
-  std::span<const int64_t> shape() const { return root.lists.empty() ? root.extents : ragged_shape; }
+  std::span<const int64_t> shape() const {
+    return root.lists.empty() ? root.extents : ragged_shape;
+  }
   int32_t ndim() const { return static_cast<int32_t>(shape().size()); }
-  bool strided() const { return root.lists.empty() && !root.columns && root.masks.inherited() == 0; }
+  bool strided() const {
+    return root.lists.empty() && !root.columns && root.masks.inherited() == 0;
+  }
 
   mutable lamina::RefCount references;
   lamina::core::Node root;

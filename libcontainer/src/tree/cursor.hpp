@@ -124,7 +124,9 @@ struct Lane {
   Lane items(const Range& range) const {
     return {cursor, spot.item(), spot.axis, range.first, range.step};
   }
-  Lane child(size_t position = 0) const { return {cursor, spot.child(position), axis, first, step}; }
+  Lane child(size_t position = 0) const {
+    return {cursor, spot.child(position), axis, first, step};
+  }
   Lane from(int64_t index) const { return {cursor, spot, axis, first + index * step, step}; }
 
   void seek(int64_t index) const { cursor->set(axis, first + index * step); }

@@ -58,7 +58,8 @@ using Host = std::optional<Place>;
 
 class Layout {
  public:
-  explicit Layout(const LayoutOptions& options, Box* box = nullptr) : options_(options), box_(box) {}
+  explicit Layout(const LayoutOptions& options, Box* box = nullptr)
+      : options_(options), box_(box) {}
 
   Node root(std::span<const int64_t> shape, Plan& plan, Host host) {
     Node node;

@@ -151,8 +151,8 @@ class Measurer {
       const int64_t source = counterpart(plan, member, lane.node());
       for (int64_t i = 0; i < count; ++i) {
         lane.seek(i);
-        if (source >= 0 &&
-            (keep_hidden_ || lane.cursor->active_member(lane.spot) == static_cast<size_t>(source))) {
+        if (source >= 0 && (keep_hidden_ ||
+                            lane.cursor->active_member(lane.spot) == static_cast<size_t>(source))) {
           values(child, lane.repeat().child(source), 1);
         } else {
           child.add_absent(1);

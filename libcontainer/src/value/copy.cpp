@@ -44,7 +44,8 @@ Plan converted_plan(Node source, const Type& dtype) {
   if (dtype.ndim() != 0) fail(LAM_ERROR_TYPE, "the dtype {} has dimensions", brief(dtype));
   const int32_t ndim = list_depth(source) - list_depth(dtype);
   if (list_depth(dtype) < list_depth(source.dtype)) unwrap_element(source);
-  const bool optional = dtype.optional() || (!source.masks.empty() && list_depth(dtype) == list_depth(source.dtype));
+  const bool optional =
+      dtype.optional() || (!source.masks.empty() && list_depth(dtype) == list_depth(source.dtype));
   Plan element = Plan::of(dtype.with_optional(optional));
   if (element.open) fail(LAM_ERROR_VALUE, "cannot convert to the abstract type {}", brief(dtype));
   if (ndim < 0) fail(LAM_ERROR_TYPE, "cannot convert {} to {}", brief(source), brief(dtype));

@@ -38,12 +38,12 @@ class Comparison {
       // Looking no further than a block ahead keeps this linear whatever the two patterns are.
       end = left.stretch_end(begin, std::min(count, begin + kBlock), left_present);
       end = right.stretch_end(begin, end, right_present);
-      const bool equal =
-          left_present && right_present
-              ? present_values(left.from(begin), right.from(begin), end - begin)
-              : has(LAM_EQUAL_MISSING) && each(left.from(begin), right.from(begin), end - begin, [&] {
-                  return is_missing(left.repeat()) && is_missing(right.repeat());
-                });
+      const bool equal = left_present && right_present
+                             ? present_values(left.from(begin), right.from(begin), end - begin)
+                             : has(LAM_EQUAL_MISSING) &&
+                                   each(left.from(begin), right.from(begin), end - begin, [&] {
+                                     return is_missing(left.repeat()) && is_missing(right.repeat());
+                                   });
       if (!equal) return false;
     }
     return true;
@@ -167,7 +167,8 @@ class Comparison {
 /// Empty arrays have no values to tell their inner extents apart.
 bool same_extents(std::span<const int64_t> left, std::span<const int64_t> right) {
   for (size_t dim = 0; dim < std::min(left.size(), right.size()); ++dim) {
-    if (left[dim] != right[dim] && left[dim] != LAM_RAGGED && right[dim] != LAM_RAGGED) return false;
+    if (left[dim] != right[dim] && left[dim] != LAM_RAGGED && right[dim] != LAM_RAGGED)
+      return false;
   }
   return true;
 }

@@ -63,7 +63,8 @@ class Printer {
       return true;
     }
     --budget_;
-    if (event.kind == LAM_EVENT_MISSING || (event.present != nullptr && event.present[position_] == 0)) {
+    if (event.kind == LAM_EVENT_MISSING ||
+        (event.present != nullptr && event.present[position_] == 0)) {
       text_ += dialect_.missing;
     } else if (event.kind == LAM_EVENT_ELIDED) {
       text_ += "...";
@@ -79,7 +80,8 @@ class Printer {
 
   void number(const lam_event& event) {
     int32_t tag = lam_type_tag(event.type);
-    if (tag == LAM_TAG_CATEGORICAL) tag = event.kind == LAM_EVENT_INTS ? LAM_TAG_INT64 : LAM_TAG_FLOAT64;
+    if (tag == LAM_TAG_CATEGORICAL)
+      tag = event.kind == LAM_EVENT_INTS ? LAM_TAG_INT64 : LAM_TAG_FLOAT64;
     const int64_t size = event.kind == LAM_EVENT_COMPLEXES ? 16 : 8;
     append_number(text_, tag, static_cast<const std::byte*>(event.data) + position_ * size);
   }
@@ -87,7 +89,8 @@ class Printer {
   void string(const lam_event& event) {
     const bool binary = event.kind == LAM_EVENT_BYTES;
     const std::string_view whole(static_cast<const char*>(event.data), event.size);
-    const std::string_view shown = binary ? whole.substr(0, longest_text_) : head(whole, longest_text_);
+    const std::string_view shown =
+        binary ? whole.substr(0, longest_text_) : head(whole, longest_text_);
     if (binary) text_ += 'b';
     text_ += quoted(shown, dialect_.quote, binary);
     if (shown.size() != whole.size()) text_ += "...";
@@ -170,7 +173,9 @@ lam_error* lam_array_print(const lam_array* array, const lam_print_options* opti
     if (given.dialect < 0 || given.dialect >= std::ssize(kDialects)) {
       fail(LAM_ERROR_VALUE, "{} is not a LAM_DIALECT constant", given.dialect);
     }
-    const int64_t limit = given.limit == 0 ? kDefaultLimit : given.limit < 0 ? kUnlimited : given.limit;
+    const int64_t limit = given.limit == 0  ? kDefaultLimit
+                          : given.limit < 0 ? kUnlimited
+                                            : given.limit;
     auto edges = default_options<lam_reader_options>();
     if (limit != kUnlimited && is_longer(whole, limit)) edges.head = edges.tail = kEdgeItems;
     return Printer(whole, edges, kDialects[given.dialect], limit, given.width).print();

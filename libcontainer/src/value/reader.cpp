@@ -119,7 +119,8 @@ struct lam_reader {
       event_.kind = event_kind(scalar.sort);
       store(numbers_.data(), scalar.number);
       if (scalar.sort == Sort::kBool) normalise_bools(1);
-      event_.data = scalar.is_number() ? static_cast<const void*>(numbers_.data()) : scalar.text.data();
+      event_.data =
+          scalar.is_number() ? static_cast<const void*>(numbers_.data()) : scalar.text.data();
       event_.size = scalar.text.size();
     }
   }

@@ -38,9 +38,9 @@ bool all_fit(std::span<const int64_t> shape, const Type& to, const Type& from, c
              const Strided& bits) {
   return all_rows(shape, data, bits, [&](const Row& row) {
     for (int64_t done = 0; done < row.count; ++done) {
-      const int64_t unfit =
-          lam_find_unfit(to.get(), from.get(), data.base + row.first_offset + done * row.first_stride,
-                         row.first_stride, row.count - done);
+      const int64_t unfit = lam_find_unfit(to.get(), from.get(),
+                                           data.base + row.first_offset + done * row.first_stride,
+                                           row.first_stride, row.count - done);
       if (unfit < 0) break;
       done += unfit;
       if (bits.base == nullptr ||

@@ -42,7 +42,8 @@ bool all_rows(std::span<const int64_t> shape, const Strided& first, const Stride
     }
   }
   if (loops.empty()) loops.push_back({1, 0, 0, 0, 0});
-  const auto run = [&](const auto& self, size_t level, int64_t first_at, int64_t second_at) -> bool {
+  const auto run = [&](const auto& self, size_t level, int64_t first_at,
+                       int64_t second_at) -> bool {
     const Row& loop = loops[level];
     if (level == 0) {
       return visit(Row{loop.count, first_at, loop.first_stride, second_at, loop.second_stride});

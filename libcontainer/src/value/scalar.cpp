@@ -100,9 +100,7 @@ void fail_to_store(const std::string& value, const Type& type) {
   fail(LAM_ERROR_TYPE, "cannot store {} as {}", value, brief(type));
 }
 
-bool accepts_number(int32_t tag, Sort sort) {
-  return sort < Sort::kFloat || sort <= sort_of(tag);
-}
+bool accepts_number(int32_t tag, Sort sort) { return sort < Sort::kFloat || sort <= sort_of(tag); }
 
 Scalar load_scalar(const Cursor& cursor, const Spot& spot, std::string& scratch) {
   const Node& leaf = *spot.node;
@@ -170,7 +168,8 @@ std::string_view slot_text(const Node& leaf, const std::byte* address, const lam
     fail(LAM_ERROR_VALUE, "the {} bytes at offset {} of text block {} do not exist", slot.size,
          slot.offset, slot.block);
   }
-  return {reinterpret_cast<const char*>(text->data()) + slot.offset, static_cast<size_t>(slot.size)};
+  return {reinterpret_cast<const char*>(text->data()) + slot.offset,
+          static_cast<size_t>(slot.size)};
 }
 
 }  // namespace lamina::core

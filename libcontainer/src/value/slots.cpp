@@ -21,7 +21,8 @@ void check_slots(const Node& root) {
   const Spot spot = Spot{&root}.item();
   const lam_block& block = *root.data.block;
   const bool writable = !is_readonly(root);
-  const auto align = static_cast<uintptr_t>(std::max<int64_t>(lam_type_target_align(root.dtype.get()), 1));
+  const auto align =
+      static_cast<uintptr_t>(std::max<int64_t>(lam_type_target_align(root.dtype.get()), 1));
   const auto check_slot = [&] {
     std::byte* slot = cursor.address(root.data, spot);
     if (!cursor.present(spot)) {
@@ -33,8 +34,10 @@ void check_slots(const Node& root) {
     if (!text.empty() && reinterpret_cast<uintptr_t>(text.data()) % align != 0) {
       fail(LAM_ERROR_VALUE, "a value is not aligned as {} needs", brief(root.dtype));
     }
-    const size_t bad = root.tag == LAM_TAG_STRING ? find_invalid_utf8(text) : std::string_view::npos;
-    if (bad != std::string_view::npos) fail(LAM_ERROR_VALUE, "byte {} of a string is not UTF-8", bad);
+    const size_t bad =
+        root.tag == LAM_TAG_STRING ? find_invalid_utf8(text) : std::string_view::npos;
+    if (bad != std::string_view::npos)
+      fail(LAM_ERROR_VALUE, "byte {} of a string is not UTF-8", bad);
   };
   under_index([&] { return cursor.get(0); },
               [&] {

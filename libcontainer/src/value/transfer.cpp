@@ -391,7 +391,8 @@ class Transfer {
         if (counterpart < 0) refuse(LAM_CODE_MISSING_FIELD);
       }
       to.seek(0);
-      under_member(target.dtype, i, [&] { values(to.child(i), from.child(counterpart), count, {}); });
+      under_member(target.dtype, i,
+                   [&] { values(to.child(i), from.child(counterpart), count, {}); });
     }
   }
 
@@ -401,14 +402,16 @@ class Transfer {
     const size_t active = from.cursor->active_member(from.spot);
     const std::string_view tag = from.node().dtype.child_name(static_cast<int64_t>(active));
     const int64_t member = target.dtype.find_child(tag);
-    if (member < 0) fail(LAM_ERROR_VALUE, "there is no tag {} in {}", brief(tag), brief(target.dtype));
+    if (member < 0)
+      fail(LAM_ERROR_VALUE, "there is no tag {} in {}", brief(tag), brief(target.dtype));
     if (std::byte* address = to.address(); writes() && load<uint8_t>(address) != member) {
       if (!target.columns && !target.dtype.is(LAM_TYPE_HAS_POINTERS)) {
         std::memset(address, 0, target.dtype.datasize());
       }
       store(address, static_cast<uint8_t>(member));
     }
-    under_member(target.dtype, member, [&] { values(to.child(member), from.child(active), 1, {}); });
+    under_member(target.dtype, member,
+                 [&] { values(to.child(member), from.child(active), 1, {}); });
   }
 
   void one_scalar(const Lane& to, const Lane& from) {

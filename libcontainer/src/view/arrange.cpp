@@ -66,8 +66,9 @@ Node transpose(Node root, const Axes& dims) {
   for (const size_t dim : dims) {
     const size_t axis = axis_of(root, dim);
     if (!root.is_fixed(axis) && axis != first_unplaced()) {
-      fail(LAM_ERROR_TYPE, "cannot transpose {}: ragged dimension {} must stay inside all before it",
-           brief(root), dim);
+      fail(LAM_ERROR_TYPE,
+           "cannot transpose {}: ragged dimension {} must stay inside all before it", brief(root),
+           dim);
     }
     place(axis);
     place_picked();
@@ -133,7 +134,8 @@ bool reshape_in_place(Node& root, std::span<const int64_t> to) {
       possible = possible && restride(place, from, to);
       return;
     }
-    Strides strides = packed_strides(to, from.empty() ? 0 : std::abs(place.stride(from.size() - 1)));
+    Strides strides =
+        packed_strides(to, from.empty() ? 0 : std::abs(place.stride(from.size() - 1)));
     for (size_t axis = from.size(); axis < place.strides.size(); ++axis) {
       strides.push_back(place.strides[axis]);
     }

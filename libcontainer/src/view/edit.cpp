@@ -69,8 +69,8 @@ void take_range(Node& root, size_t axis, const Range& range) {
 }
 
 void cut_axis(Node& root, size_t axis, const Cut& cut) {
-  const bool whole = cut.step == 1 && (cut.start == LAM_OMITTED || cut.start == 0) &&
-                     cut.stop == LAM_OMITTED;
+  const bool whole =
+      cut.step == 1 && (cut.start == LAM_OMITTED || cut.start == 0) && cut.stop == LAM_OMITTED;
   if (whole) return;
   if (root.is_fixed(axis)) {
     take_range(root, axis, cut({0, 1, root.extents[axis]}));

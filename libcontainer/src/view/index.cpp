@@ -40,7 +40,8 @@ void check_lengths(Cursor& cursor, Spot spot, size_t axis, int64_t index) {
   const Range range = cursor.enter(spot);
   if (spot.dim == axis) {
     if (resolve_index(index, range.length) < 0) {
-      fail(LAM_ERROR_INDEX, "index {} is out of range for a list of length {}", index, range.length);
+      fail(LAM_ERROR_INDEX, "index {} is out of range for a list of length {}", index,
+           range.length);
     }
     return;
   }
@@ -58,7 +59,8 @@ class Indexer {
  public:
   Indexer(const Node& root, std::span<const lam_key> key) : key_(key) {
     // A column of a wide table is found without copying the other columns' nodes.
-    const bool field = !key.empty() && (key[0].kind == LAM_KEY_NAME || key[0].kind == LAM_KEY_FIELD);
+    const bool field =
+        !key.empty() && (key[0].kind == LAM_KEY_NAME || key[0].kind == LAM_KEY_FIELD);
     if (field && root.kind == Kind::kStruct) {
       view_ = member_of(root, find_member(root, key[next_++]));
     } else {

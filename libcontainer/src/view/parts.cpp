@@ -49,7 +49,8 @@ bool is_plain(const Node& root) {
   size_t first = 0;
   for (size_t axis = 0; axis < root.lists.size(); ++axis) {
     if (root.is_fixed(axis)) continue;
-    if (!lists_are_packed(root, first, axis) || root.lists[axis].masks.inherited() != 0) return false;
+    if (!lists_are_packed(root, first, axis) || root.lists[axis].masks.inherited() != 0)
+      return false;
     first = axis;
   }
   return root.masks.inherited() == 0;
@@ -62,7 +63,8 @@ Place merged_masks(const Masks& masks, std::span<const int64_t> shape) {
   merged.strides = packed_strides(shape, 1);
   for (const Place& bits : masks.bits) {
     BlockRef packed = lam_block::allocate(words * 8, true);
-    copy_bits(shape, {packed->data(), 0, merged.strides}, {bits.block->data(), bits.offset, bits.strides});
+    copy_bits(shape, {packed->data(), 0, merged.strides},
+              {bits.block->data(), bits.offset, bits.strides});
     if (merged.block) {
       auto* into = reinterpret_cast<uint64_t*>(packed->data());
       const auto* other = reinterpret_cast<const uint64_t*>(merged.block->data());
@@ -237,7 +239,8 @@ Node from_content(const lam_array* array, const Type& dtype) {
   // The content is a struct of this dtype only if it lies as that type says.
   Place inner = child.data;
   inner.strides = Strides(child.rank());
-  for (size_t axis = 0; axis < child.rank(); ++axis) inner.strides[axis] = child.data.stride(outer + axis);
+  for (size_t axis = 0; axis < child.rank(); ++axis)
+    inner.strides[axis] = child.data.stride(outer + axis);
   root.columns = child.columns || !child.lists.empty() || root.tag == LAM_TAG_REF ||
                  root.dtype.child() != pattern ||
                  !is_packed(child.extents, inner, child.dtype.datasize());
@@ -258,7 +261,8 @@ lam_error* lam_array_plain(const lam_array* array, lam_bool* shares, lam_array**
   return produce(out, [&] {
     const Node& root = root_of(array);
     bool shared = true;
-    const bool as_it_is = !root.outer_var && (root.rank() == 0 || root.is_fixed(0)) && is_plain(root);
+    const bool as_it_is =
+        !root.outer_var && (root.rank() == 0 || root.is_fixed(0)) && is_plain(root);
     ArrayRef result = as_it_is ? ArrayRef::borrow(array) : make_array(plain(root, shared));
     if (shares != nullptr) *shares = shared;
     return result;
