@@ -38,6 +38,9 @@ inline constexpr lam_setting_info kMmapSetting{
     "mmap", LAM_SETTING_LOAD,
     "true maps the file instead of reading it; changes to the array never reach the file"};
 
+/// The array with the type, or else the dtype, that is given. Either may be abstract or null.
+Array conform(const Array& array, const Type& type, const Type& dtype);
+
 extern const Format kCsv;
 extern const Format kTsv;
 extern const Format kJson;

@@ -22,7 +22,8 @@ class Output {
   virtual void write(std::string_view bytes) = 0;
   void write(const void* data, size_t size) { write({static_cast<const char*>(data), size}); }
 
-  /// Completes the file. An output to memory gives its bytes; the others give a null block.
+  /// Completes the file and its progress. An output to memory gives its bytes; the others give a
+  /// null block.
   virtual Block commit() = 0;
 };
 

@@ -1,0 +1,215 @@
+// Loading JSON and JSON Lines. The builder infers the type.
+#include <array>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "files/ascii.hpp"
+#include "files/json/check.hpp"
+#include "files/json/parser.hpp"
+#include "files/json/save.hpp"
+#include "lamina/parallel.hpp"
+#include "lamina/support/guard.hpp"
+
+namespace lamina::files::json {
+namespace {
+
+constexpr int64_t kNanosecondsPerByte = 2;
+/// Of what is left of a load's progress; building the array has the rest.
+constexpr double kParsingShare = 0.7;
+
+/// Notes the values in `type` that JSON lacks, and the fields that could be mistaken for them.
+void survey(const Type& type, Revivals& wanted, Revivals& clashing) {
+  const int32_t tag = type.tag();
+  wanted.complex = wanted.complex || type.is(LAM_TYPE_COMPLEX) || tag == LAM_TAG_COMPLEX_KIND;
+  wanted.bytes = wanted.bytes || tag == LAM_TAG_BYTES || tag == LAM_TAG_FIXED_BYTES ||
+                 tag == LAM_TAG_FIXED_BYTES_KIND;
+  if (tag == LAM_TAG_RECORD) {
+    const int64_t count = type.child_count();
+    clashing.complex = clashing.complex || (count == 2 && type.find_child(kRealKey) >= 0 &&
+                                            type.find_child(kImaginaryKey) >= 0);
+    clashing.bytes = clashing.bytes || (count == 1 && type.find_child(kBytesKey) >= 0);
+  }
+  for (int64_t i = 0; i < type.child_count(); ++i) survey(type.child(i), wanted, clashing);
+}
+
+Revivals revivals_for(const Request& request) {
+  Revivals wanted;
+  Revivals clashing;
+  survey(request.type ? request.type : request.dtype, wanted, clashing);
+  return {wanted.complex && !clashing.complex, wanted.bytes && !clashing.bytes};
+}
+
+class Recorder {
+ public:
+  explicit Recorder(const Request& request)
+      : revivals_(revivals_for(request)), progress_(request.progress) {}
+
+  void record_document(std::string_view document, Builder& builder) {
+    const std::vector<Piece> pieces = split_document(document);
+    std::vector<std::optional<Builder>> lists(pieces.size());
+    for_each_with_parser(pieces.size(), document.size(), [&](size_t i, Parser& parser) {
+      if (pieces[i].kind != Piece::Kind::kItems) return;
+      parser.record(pieces[i], lists[i].emplace());
+      progress_.advance(std::ssize(pieces[i].text));
+    });
+    for_each_with_parser(1, 0, [&](size_t /*only*/, Parser& parser) {
+      for (size_t i = 0; i < pieces.size(); ++i) {
+        if (auto& list = lists[i]) {
+          builder.splice(*list);
+        } else {
+          parser.record(pieces[i], builder);
+          progress_.advance(std::ssize(pieces[i].text));
+        }
+      }
+    });
+  }
+
+  void record_lines(std::string_view document, Builder& builder) {
+    const char end = line_end(document);
+    std::vector<std::string_view> chunks;
+    for (std::string_view rest = document; !rest.empty();
+         rest.remove_prefix(chunks.back().size())) {
+      chunks.push_back(rest.substr(0, rest.find(end, kPieceSize)));
+    }
+    std::vector<Builder> lists(chunks.size());
+    for_each_with_parser(chunks.size(), document.size(), [&](size_t i, Parser& parser) {
+      record_chunk(chunks[i], end, parser, lists[i]);
+    });
+    builder.begin_list();
+    for (Builder& list : lists) builder.splice(list);
+    builder.end();
+  }
+
+ private:
+  void record_chunk(std::string_view chunk, char end, Parser& parser, Builder& list) {
+    int64_t unreported = std::ssize(chunk);
+    list.begin_list();
+    while (!chunk.empty()) {
+      const std::string_view line = chunk.substr(0, chunk.find(end));
+      chunk.remove_prefix(std::min(line.size() + 1, chunk.size()));
+      if (line.size() > kPieceSize && !trimmed(line).empty()) {
+        record_document(line, list);
+        unreported -= std::ssize(line);
+      } else if (line.starts_with('{') || !trimmed(line).empty()) {
+        parser.record({Piece::Kind::kValue, line}, list);
+      }
+    }
+    list.end();
+    progress_.advance(unreported);
+  }
+
+  /// Parsers are used again, since their buffers cost more than a piece's parsing.
+  void for_each_with_parser(size_t count, size_t bytes, const auto& body) {
+    const int64_t cost = static_cast<int64_t>(bytes) * kNanosecondsPerByte;
+    parallel_for(static_cast<int64_t>(count), cost, [&](int64_t i) {
+      std::unique_ptr<Parser> parser = take_parser();
+      body(static_cast<size_t>(i), *parser);
+      const std::lock_guard lock(mutex_);
+      idle_.push_back(std::move(parser));
+    });
+  }
+
+  std::unique_ptr<Parser> take_parser() {
+    const std::lock_guard lock(mutex_);
+    if (idle_.empty()) return std::make_unique<Parser>(revivals_);
+    std::unique_ptr<Parser> parser = std::move(idle_.back());
+    idle_.pop_back();
+    return parser;
+  }
+
+  Revivals revivals_;
+  Progress& progress_;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Parser>> idle_;
+};
+
+Array load(Input input, const Request& request, bool lines) {
+  const Text text(std::move(input), request.settings, false);
+  const std::string_view document = text.view();
+  if (!lines && trimmed(document).empty()) fail(LAM_ERROR_SYNTAX, "the file is empty");
+  request.progress.begin_stage(std::ssize(document), kParsingShare);
+  try {
+    Builder builder;
+    if (lines) {
+      Recorder(request).record_lines(document, builder);
+    } else {
+      Recorder(request).record_document(document, builder);
+    }
+    auto options = default_options<lam_build_options>();
+    options.type = request.type.get();
+    options.dtype = request.dtype.get();
+    options.storage = LAM_STORAGE_COLUMNS;
+    options.lenient = 1;
+    return builder.finish(&options);
+  } catch (const Malformed&) {
+    check_document(text, document, lines);
+    fail(LAM_ERROR_SYNTAX, "the text is not JSON");
+  } catch (const Error& error) {
+    // The builder refuses deep nesting and repeated keys, but knows no lines.
+    if (error.kind() == LAM_ERROR_VALUE) check_document(text, document, lines);
+    throw;
+  }
+}
+
+/// The start of a file, without white space around it, a byte order
+/// mark, or the zeros of UTF-16.
+std::string ascii_start(std::string_view bytes) {
+  std::string start;
+  for (const char c : bytes.substr(0, 4096)) {
+    if (c != 0 && (is_ascii(c) || !start.empty())) start += c;
+  }
+  return std::string(trimmed(start));
+}
+
+bool recognizes_document(std::string_view bytes) {
+  const std::string start = ascii_start(bytes);
+  if (start.starts_with('[') || start.starts_with('{')) return true;
+  const bool number = start.find_first_not_of("0123456789+-.eE") == std::string::npos &&
+                      !start.empty() && is_digit(start.back());
+  return number || start == "true" || start == "false" || start == "null";
+}
+
+/// A list or an object that ends with its line, and then another.
+bool recognizes_lines(std::string_view bytes) {
+  if (bytes.starts_with(kByteOrderMark)) bytes.remove_prefix(kByteOrderMark.size());
+  bytes = trimmed(bytes);
+  const size_t size = bytes.find('\n');
+  if (size == std::string_view::npos || (bytes[0] != '[' && bytes[0] != '{')) return false;
+  const char* end = bytes.data() + size;
+  int64_t depth = 0;
+  for (const char* p = bytes.data(); p < end; ++p) {
+    if (*p == '"') p = string_end(p, end);
+    if (*p == '[' || *p == '{') ++depth;
+    if (*p == ']' || *p == '}') --depth;
+  }
+  return depth == 0;
+}
+
+constexpr std::array kSettings{kEncodingSetting, kNonFiniteSetting};
+
+}  // namespace
+}  // namespace lamina::files::json
+
+namespace lamina::files {
+
+const Format kJson{{"json", ".json .geojson", "JSON: one value of any shape"},
+                   json::kSettings,
+                   json::recognizes_document,
+                   [](Input input, const Request& request) {
+                     return json::load(std::move(input), request, false);
+                   },
+                   json::save_document,
+                   true};
+
+const Format kJsonLines{
+    {"jsonl", ".jsonl .ndjson", "JSON Lines: an item of a list on each line"},
+    json::kSettings,
+    json::recognizes_lines,
+    [](Input input, const Request& request) { return json::load(std::move(input), request, true); },
+    json::save_lines,
+    true};
+
+}  // namespace lamina::files
