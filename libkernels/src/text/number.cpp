@@ -130,13 +130,16 @@ Number apply_float(Operator op, double left, double right) {
   check_divisor(right != 0);
   // fmod is exact, so the quotient comes from it: floor(1 / 0.1) would be 10, and is 9.
   double rest = std::fmod(left, right);
-  double quotient = std::round((left - rest) / right);
+  double quotient = (left - rest) / right;
   if (rest != 0 && (rest < 0) != (right < 0)) {
     rest += right;
     quotient -= 1;
   }
   if (op == kRemainder) return Number::of_float(rest != 0 ? rest : std::copysign(0.0, right));
-  return Number::of_float(quotient != 0 ? quotient : std::copysign(0.0, left / right));
+  if (quotient == 0) return Number::of_float(std::copysign(0.0, left / right));
+  // It is whole but for rounding. Take the nearest whole number, and of two the lower.
+  const double below = std::floor(quotient);
+  return Number::of_float(quotient - below > 0.5 ? below + 1 : below);
 }
 
 Number apply_integer(Operator op, Integer left, Integer right) {
