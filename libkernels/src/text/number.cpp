@@ -20,6 +20,10 @@ constexpr int kIntegerBits = 127;
                  "an integer is past the limit of 128 bits; write one operand as a float");
 }
 
+[[noreturn]] void fail_power() {
+  fail_with_code(LAM_CODE_OVERFLOW, "the power is past the range of float64");
+}
+
 [[noreturn]] void fail_operands(Operator op, const char* sort) {
   fail(LAM_ERROR_TYPE, "'{}' does not take {}", info(op).symbol, sort);
 }
@@ -100,7 +104,9 @@ Number apply_complex(Operator op, Complex left, Complex right) {
     for (int i = static_cast<int>(std::abs(right.real())); i > 0; --i) result *= left;
     return number(right.real() < 0 ? 1.0 / result : result);
   }
-  return number(left == 0.0 ? Complex() : std::pow(left, right));
+  const Complex result = left == 0.0 ? Complex() : std::pow(left, right);
+  if (std::isinf(result.real()) || std::isinf(result.imag())) fail_power();
+  return number(result);
 }
 
 Number float_power(double base, double exponent) {
@@ -110,9 +116,7 @@ Number float_power(double base, double exponent) {
   }
   check_divisor(base != 0 || !finite || exponent >= 0);
   const double result = std::pow(base, exponent);
-  if (finite && std::isinf(result)) {
-    fail_with_code(LAM_CODE_OVERFLOW, "the power is past the range of float64");
-  }
+  if (finite && std::isinf(result)) fail_power();
   return Number::of_float(result);
 }
 
