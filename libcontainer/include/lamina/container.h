@@ -9,6 +9,7 @@
 #include "lamina/dlpack.h"
 #include "lamina/file.h"
 #include "lamina/parts.h"
+#include "lamina/preview.h"
 #include "lamina/reader.h"
 #include "lamina/runtime.h"
 #include "lamina/strided.h"
