@@ -89,6 +89,13 @@ Node finish(Head value, const lam_build_options& options) {
   return build(Plan::of(inference.type()), value, lenient, layout);
 }
 
+/// Whether what lies under this many levels of lists can be missing.
+bool is_optional_at(const Plan& plan, int32_t level) {
+  if (level == 0 && plan.optional) return true;
+  if (kind_of(plan.tag) == Kind::kWrapper) return is_optional_at(plan.item(), level);
+  return level > 0 && plan.is_dimension() && is_optional_at(plan.item(), level - 1);
+}
+
 /// How many of the target's leading dimensions a value leaves to broadcasting.
 int32_t broadcast_dims(const Plan& target, int32_t depth, Head value) {
   const Form form = Form::of(value);
@@ -106,9 +113,8 @@ int32_t broadcast_dims(const Plan& target, int32_t depth, Head value) {
     }
     return false;
   };
-  const Plan* level = &target;
-  for (int32_t i = 0; i < form.depth && level->is_dimension(); ++i) level = &level->item();
-  return !level->optional && holds_missing(holds_missing, 0) ? std::max(depth - form.depth, 0) : 0;
+  const bool elements = !is_optional_at(target, form.depth) && holds_missing(holds_missing, 0);
+  return elements ? std::max(depth - form.depth, 0) : 0;
 }
 
 /// Whether `length` is that of all the value's lists at this level.

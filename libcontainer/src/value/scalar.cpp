@@ -53,7 +53,8 @@ void store_number(const Node& leaf, const Scalar& value, Origin origin, std::byt
   const lam_type* from = wide_type(value.sort);
   if (from != leaf.dtype.get() &&
       lam_find_unfit(leaf.dtype.get(), from, value.number.data(), 0, 1) >= 0) {
-    fail_with_code(LAM_CODE_OVERFLOW, "{} does not fit {}", brief(value), brief(leaf.dtype));
+    fail_with_code(LAM_CODE_OVERFLOW, "{} does not fit {}", brief(value),
+                   brief(leaf.dtype.with_optional(false)));
   }
   if (data != nullptr) lam_convert(leaf.dtype.get(), data, 0, from, value.number.data(), 0, 1);
 }
