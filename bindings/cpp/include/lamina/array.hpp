@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstdint>
 #include <initializer_list>
+#include <iosfwd>
 #include <optional>
 #include <span>
 #include <string>
@@ -64,10 +65,27 @@ static_assert(sizeof(Key) == sizeof(lam_key));
 inline constexpr Key ellipsis{lam_key{LAM_KEY_ELLIPSIS, 0, 0, 0, nullptr, 0}};
 inline constexpr Key new_axis{lam_key{LAM_KEY_NEW_AXIS, 0, 0, 0, nullptr, 0}};
 
+// lamina/values.hpp defines these, and the members of Array that use them.
+class Literal;
+namespace detail {
+template <class T>
+struct Reading;
+}
+
 /// A view of shared memory: copying an Array copies no values. A default-constructed one is null.
 /// lamina/array.h and lamina/view.h document the calls.
 class Array : public Handle<Array, lam_array, lam_array_retain, lam_array_release> {
  public:
+  Array() noexcept = default;
+  Array(const Array&) noexcept = default;
+  Array(Array&&) noexcept = default;
+  /// Assigning to a variable makes it another view.
+  Array& operator=(const Array&) & noexcept = default;
+  Array& operator=(Array&&) & noexcept = default;
+  /// Assigning to a view just taken stores values: `x[0] = y`, `x(1, 2) = 5`.
+  void operator=(const Array& source) && { assign(source); }
+  inline void operator=(const Literal& value) &&;
+
   static Array empty(const Type& type, const lam_array_options* options = nullptr) {
     return from(lam_array_empty, type.get(), options);
   }
@@ -155,6 +173,12 @@ class Array : public Handle<Array, lam_array, lam_array_retain, lam_array_releas
     return copy(&options);
   }
   void assign(const Array& source) const { check(lam_array_assign(get(), source.get())); }
+  inline void assign(const Literal& value) const;
+  /// The value as a number, string, std::optional, std::vector, std::array or std::tuple.
+  template <class T>
+  T as() const {
+    return detail::Reading<T>::read(*this);
+  }
   bool equals(const Array& other, uint32_t flags = 0) const {
     lam_bool result = 0;
     check(lam_array_equal(get(), other.get(), flags, &result));
@@ -162,6 +186,11 @@ class Array : public Handle<Array, lam_array, lam_array_retain, lam_array_releas
   }
   std::string str(const lam_print_options* options = nullptr) const {
     return string_from(lam_array_print, get(), options);
+  }
+  template <class Traits>
+  friend std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& stream,
+                                                      const Array& array) {
+    return stream << (array ? array.str() : "<no array>");
   }
 
  private:

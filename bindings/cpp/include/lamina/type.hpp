@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <exception>
 #include <functional>
+#include <iosfwd>
 #include <memory>
 #include <span>
 #include <string>
@@ -196,6 +197,11 @@ class Type : public Handle<Type, lam_type, lam_type_retain, lam_type_release> {
   }
   std::string serialize() const { return string_from(lam_type_serialize, get()); }
 
+  template <class Traits>
+  friend std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& stream,
+                                                      const Type& type) {
+    return stream << (type ? type.str() : "<no type>");
+  }
   uint64_t hash() const noexcept { return lam_type_hash(get()); }
   friend bool operator==(const Type& left, const Type& right) noexcept {
     return lam_type_equal(left.get(), right.get()) != 0;
