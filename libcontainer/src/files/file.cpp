@@ -16,10 +16,7 @@ namespace {
 
 /// Content is recognised in this order: binary formats first, and CSV, which takes any text, last.
 constexpr std::array kFormats{
-    &kJsonLines,
-    &kJson,
-    &kTsv,
-    &kCsv,
+    &kLam, &kNpy, &kJsonLines, &kJson, &kTsv, &kCsv,
 };
 
 std::string format_names() {

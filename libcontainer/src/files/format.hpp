@@ -45,5 +45,7 @@ extern const Format kCsv;
 extern const Format kTsv;
 extern const Format kJson;
 extern const Format kJsonLines;
+extern const Format kNpy;
+extern const Format kLam;
 
 }  // namespace lamina::files
