@@ -106,6 +106,8 @@ TEST_CASE("an ambiguous CSV file names the option that settles it") {
   const std::vector<Case> cases{
       {kSample + "Total,-1237.25,1242,,\n", "option footer to 1", {{"footer", "1"}}},
       {kHeader + ",m,a year,,\n" + kRows, "option units to true", {{"units", "true"}}},
+      {replaced(kSample, "-1250.25", "(1250.25)"), "option accounting", {{"accounting", "true"}}},
+      {replaced(kSample, "-1250.25", "1250.25-"), "option accounting", {{"accounting", "true"}}},
       {"Place,,Use,,\n" + kSample, "option skip to 1", {{"skip", "1"}}},
       {replaced(kSample, "NA", "#DIV/0!"), "option missing", {{"missing", "#DIV/0!"}}},
       {replaced(replaced(replaced(kSample, "12.5", "\"12,5\""), "0.5", "\"0,5\""), "-1250.25",
@@ -138,6 +140,7 @@ TEST_CASE("a point or a comma before three digits is never guessed at") {
   CHECK(column({"1.234", "1,5"}, ';') == "float64 [1234.0, 1.5]");
   CHECK(column({"1,234", "1,234,567"}, ';') == "int64 [1234, 1234567]");
   CHECK(column({"0,12345678901234567"}, ';') == "float64 [0.12345678901234566]");
+  CHECK(text(csv("a,x\n0.5,\"1,2\"\n")["x"]) == R"(["1,2"])");
   CHECK(column({"1.5", "2,5"}, ';') == R"(string ["1.5", "2,5"])");
   CHECK(column({"\"1,2\""}, ',', {{"decimal", "."}}) == R"(string ["1,2"])");
 }
@@ -161,8 +164,7 @@ TEST_CASE("CSV cells that a number would change stay text") {
                                  "1_000",
                                  "12%",
                                  "$5",
-                                 "(5)",
-                                 "5-",
+                                 "5 kg",
                                  "1e",
                                  "-",
                                  ".",
@@ -173,6 +175,16 @@ TEST_CASE("CSV cells that a number would change stay text") {
   CHECK(column({"0.5", "9007199254740993"}) == R"(string ["0.5", "9007199254740993"])");
   CHECK(column({"9007199254740993", "0.5"}) == R"(string ["9007199254740993", "0.5"])");
   CHECK(column({"-1", "9223372036854775808"}) == R"(string ["-1", "9223372036854775808"])");
+}
+
+TEST_CASE("amounts in CSV are numbers on request") {
+  const Pairs on{{"accounting", "true"}};
+  CHECK(column({"$5", "-$6", "$-7", "\"($1,000.5)\"", "$ (8)"}, ',', on) ==
+        "float64 [5.0, -6.0, -7.0, -1000.5, -8.0]");
+  CHECK(column({"1,5 €", "2-"}, ';', on) == "float64 [1.5, -2.0]");
+  CHECK(column({"1", "(-2)", "$", "()"}, ',', on) == R"x(string ["1", "(-2)", "$", "()"])x");
+  CHECK(column({"1", "(2)"}, ',', {{"accounting", "false"}}) == R"x(string ["1", "(2)"])x");
+  CHECK(column({"(1)", "(2)"}) == R"x(string ["(1)", "(2)"])x");
 }
 
 TEST_CASE("CSV numbers are exact") {

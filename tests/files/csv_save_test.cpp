@@ -37,25 +37,19 @@ class RandomTables {
   size_t below(size_t count) { return random_() % count; }
 
   std::string text() {
-    static constexpr std::array kPieces{""sv,      "a"sv,
-                                        "é"sv,     " "sv,
-                                        "\t"sv,    "\n"sv,
-                                        "\r"sv,    "\""sv,
-                                        "'"sv,     ","sv,
-                                        ";"sv,     "|"sv,
-                                        "="sv,     "-"sv,
-                                        "+"sv,     "@"sv,
-                                        "1"sv,     "0"sv,
-                                        "234"sv,   "1,234"sv,
-                                        "1.5"sv,   "2031"sv,
-                                        "NA"sv,    "None"sv,
-                                        "nan"sv,   "true"sv,
-                                        "T"sv,     "F"sv,
-                                        "#"sv,     "```"sv,
-                                        "Total"sv, "sep="sv,
-                                        "k"sv,     "\x1A"sv,
-                                        "a\0b"sv,  "\uFEFF"sv,
-                                        "#REF!"sv, "more than twelve bytes"sv};
+    static constexpr std::array kPieces{""sv,      "a"sv,     "é"sv,
+                                        " "sv,     "\t"sv,    "\n"sv,
+                                        "\r"sv,    "\""sv,    "'"sv,
+                                        ","sv,     ";"sv,     "|"sv,
+                                        "="sv,     "-"sv,     "+"sv,
+                                        "@"sv,     "1"sv,     "0"sv,
+                                        "234"sv,   "1,234"sv, "1.5"sv,
+                                        "2031"sv,  "NA"sv,    "None"sv,
+                                        "nan"sv,   "true"sv,  "T"sv,
+                                        "F"sv,     "#"sv,     "```"sv,
+                                        "Total"sv, "sep="sv,  "k"sv,
+                                        "\x1A"sv,  "a\0b"sv,  "\uFEFF"sv,
+                                        "#REF!"sv, "(1)"sv,   "more than twelve bytes"sv};
     std::string result;
     for (size_t count = 1 + below(2) * below(3); count > 0; --count) {
       result += kPieces[below(kPieces.size())];
@@ -116,6 +110,11 @@ TEST_CASE("text that a spreadsheet would run is written after an apostrophe") {
   const Pairs off{{"formula_guard", "false"}};
   CHECK(saved(table, "csv", off) == "\"=n\",t\n-1,=1+1\n2,@x\n3,\" +1\"\n4,'-a\n5,'tis\n");
   CHECK(text(csv(guarded, off)["t"][0]) == R"("'=1+1")");
+}
+
+TEST_CASE("a table whose every cell needs quotes reads back equal") {
+  const Array table = array(R"([{"#": "#", "1st": "12"}, {"#": "", "1st": "NA"}])");
+  CHECK(same(csv(saved(table, "csv")), table));
 }
 
 TEST_CASE("what a table cannot hold is refused") {

@@ -93,6 +93,7 @@ TEST_CASE("the system's errors have the path and errno") {
   CHECK_FAILS(load(folder.path()), IO, "cannot read");
   CHECK_FAILS(save(array("[1]"), folder.path("no/x.csv")), IO, "x.csv: cannot create");
   CHECK_FAILS(save(array("[1]"), folder.path(), {.format = "csv"}), IO, "cannot open");
+  CHECK_FAILS(load(folder.write("a.json", "1") + '\0'), VALUE, "NUL");
   lam_array* result = nullptr;
   lam_error* error = lam_load(folder.path("no.csv").c_str(), nullptr, &result);
   CHECK(lam_error_code(error) == ENOENT);

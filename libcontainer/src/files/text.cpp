@@ -11,6 +11,7 @@
 #include <string>
 
 #include "files/ascii.hpp"
+#include "files/json/parser.hpp"
 #include "lamina/parallel.hpp"
 #include "lamina/support/caret.hpp"
 #include "lamina/support/checked.hpp"
@@ -42,9 +43,9 @@ bool is_utf8(std::string_view text) {
     return character_start(text, std::min(text.size(), static_cast<size_t>(piece * kPiece)));
   };
   std::atomic<bool> valid = true;
-  parallel_for(ceil_div(std::ssize(text), kPiece), std::ssize(text) / 8, [&](int64_t piece) {
+  parallel_for(ceil_div(std::ssize(text), kPiece), std::ssize(text) / 16, [&](int64_t piece) {
     const size_t begin = boundary(piece);
-    if (find_invalid_utf8(text.substr(begin, boundary(piece + 1) - begin)) != kNone) valid = false;
+    if (!json::is_valid_utf8(text.substr(begin, boundary(piece + 1) - begin))) valid = false;
   });
   return valid;
 }

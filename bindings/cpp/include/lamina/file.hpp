@@ -27,12 +27,18 @@ struct FileOptions {
 
 namespace detail {
 
+/// Refuses text that C would cut short.
+inline const char* c_text(const std::string& text) {
+  if (text.find('\0') == std::string::npos) return text.c_str();
+  throw Error(LAM_ERROR_VALUE, "a path or an option holds a NUL character");
+}
+
 /// Calls `function` with the C form of the options, and throws the error that it returns.
 inline void with_file_options(const FileOptions& given, const auto& function) {
   std::vector<lam_setting> settings;
   settings.reserve(given.settings.size());
   for (const auto& [name, value] : given.settings)
-    settings.push_back({name.c_str(), value.c_str()});
+    settings.push_back({c_text(name), c_text(value)});
 
   auto options = default_options<lam_file_options>();
   options.format = given.format.empty() ? nullptr : given.format.c_str();
@@ -75,7 +81,7 @@ inline Array load_with(auto function, auto source, const FileOptions& given) {
 }  // namespace detail
 
 inline Array load(const std::string& path, const FileOptions& options = {}) {
-  return detail::load_with(lam_load, path.c_str(), options);
+  return detail::load_with(lam_load, detail::c_text(path), options);
 }
 
 inline Array load_fd(int fd, const FileOptions& options = {}) {
@@ -94,8 +100,9 @@ inline Array load_bytes(std::string_view bytes, const FileOptions& options = {})
 }
 
 inline void save(const Array& array, const std::string& path, const FileOptions& given = {}) {
-  detail::with_file_options(
-      given, [&](const auto* options) { return lam_save(array.get(), path.c_str(), options); });
+  detail::with_file_options(given, [&](const auto* options) {
+    return lam_save(array.get(), detail::c_text(path), options);
+  });
 }
 
 inline void save_fd(const Array& array, int fd, const FileOptions& given) {

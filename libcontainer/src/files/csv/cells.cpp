@@ -30,6 +30,23 @@ bool is_among(std::string_view text, std::initializer_list<std::string_view> wor
                      [&](std::string_view word) { return equals_any_case(text, word); });
 }
 
+/// Removes the brackets or the trailing minus of a negative amount.
+bool take_accounting_sign(std::string_view& text) {
+  const bool bracketed = text.size() > 2 && text.front() == '(' && text.back() == ')';
+  if (!bracketed && (text.size() < 2 || text.back() != '-')) return false;
+  text = trimmed(text.substr(bracketed ? 1 : 0, text.size() - (bracketed ? 2 : 1)));
+  return true;
+}
+
+void take_currency(std::string_view& text) {
+  for (const std::string_view sign : {"$", "€", "£", "¥", "₹"}) {
+    if (!take(text, sign) && text.ends_with(sign)) text.remove_suffix(sign.size());
+  }
+  take(text, "\u00A0");
+  if (text.ends_with("\u00A0")) text.remove_suffix(2);
+  text = trimmed(text);
+}
+
 /// The thousands mark that the text begins with, or none.
 std::string_view group_mark(std::string_view text, char decimal, const Dialect& dialect) {
   if (dialect.thousands) return text.starts_with(*dialect.thousands) ? *dialect.thousands : "";
@@ -109,7 +126,11 @@ Traits integer_traits(const Number& number) {
 /// 0 if the text is no number.
 Traits number_traits(std::string_view text, const Dialect& dialect) {
   Traits traits = 0;
-  for (const char c : text) {
+  for (size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    // Dates and times are the commonest cells that begin like numbers.
+    const bool inner_dash = c == '-' && i > 0 && i + 1 < text.size() && is_digit(text[i - 1]);
+    if (inner_dash || c == '/' || c == ':') return 0;
     if (c == '.') traits |= kHasPoint;
     if (c == ',') traits |= kHasComma;
   }
@@ -139,6 +160,15 @@ bool has_structure(std::string_view text, const Dialect& dialect) {
          });
 }
 
+/// Most text shows by its first letter or its length that it is no boolean, `nan`, `inf` or `none`.
+bool is_plainly_a_word(std::string_view text) {
+  constexpr size_t kLongest = std::string_view("infinity").size();
+  const char first = to_lower(text[0]);
+  return is_letter(first) &&
+         (text.size() > kLongest ||
+          (first != 't' && first != 'f' && first != 'y' && first != 'n' && first != 'i'));
+}
+
 Traits classify_bare(std::string_view text, const Dialect& dialect) {
   return classify({text.data(), static_cast<uint32_t>(text.size()), false, false}, dialect);
 }
@@ -148,8 +178,14 @@ Traits classify_bare(std::string_view text, const Dialect& dialect) {
 std::optional<Number> read_number(std::string_view text, char decimal, const Dialect& dialect) {
   constexpr size_t kShortestTelephoneNumber = 7;
   Number number;
-  const bool plus = take(text, "+");
-  number.negative = !plus && (take(text, "-") || take(text, "\u2212"));
+  const bool accounting = dialect.accounting.value_or(false);
+  if (accounting) {
+    take_currency(text);
+    number.negative = take_accounting_sign(text);
+  }
+  const bool plus = !number.negative && take(text, "+");
+  number.negative = number.negative || (!plus && (take(text, "-") || take(text, "\u2212")));
+  if (accounting) take_currency(text);
   if (text.empty()) return {};
   if (is_digit(text[0]) || text[0] == decimal) {
     std::string plain;
@@ -180,6 +216,7 @@ Traits classify(const Cell& cell, const Dialect& dialect) {
   const std::string_view text = cell.text();
   const bool as_text = cell.quoted && dialect.quotes_mean_text;
   if (dialect.missing.contains(text)) return as_text ? kMissingValue : kMissing;
+  if (is_plainly_a_word(text)) return kWord;
   const BooleanWord* boolean = find_boolean(text);
   if (const Traits value = boolean != nullptr ? boolean->trait : number_traits(text, dialect)) {
     if (!as_text) return value | kBare;
@@ -187,6 +224,11 @@ Traits classify(const Cell& cell, const Dialect& dialect) {
   }
   if (!dialect.missing.given() && is_among(text, {"none", "null", "na", "n/a", "n.a."})) {
     return kMissingValue;
+  }
+  if (std::string_view amount = text; !dialect.accounting && take_accounting_sign(amount) &&
+                                      !amount.empty() && is_digit(amount[0]) &&
+                                      number_traits(amount, dialect) != 0) {
+    return kAccounting;
   }
   const bool error = text[0] == '#' && is_among(text, {"#DIV/0!", "#VALUE!", "#REF!", "#NAME?",
                                                        "#NUM!", "#NULL!", "#SPILL!", "#CALC!"});
@@ -221,6 +263,7 @@ std::string_view content(const Cell& cell, const Dialect& dialect, std::string& 
 }
 
 bool is_total_label(std::string_view text) {
+  if (text.empty() || !is_letter(text[0])) return false;
   if (text.ends_with(':')) text.remove_suffix(1);
   return is_among(text, {"total", "totals", "grand total", "sum", "summe", "gesamt"});
 }

@@ -47,7 +47,9 @@ enum : Traits {
   kNegative = 1U << 22,
   kPastFloat64 = 1U << 23,  // float64 would round it
   kPastInt64 = 1U << 24,
-  kPast64Bits = 1U << 25
+  kPast64Bits = 1U << 25,
+
+  kAccounting = 1U << 26  // `(5)` or `5-`, where no option says whether that is a number
 };
 
 Traits classify(const Cell& cell, const Dialect& dialect);

@@ -41,6 +41,7 @@ bool MissingWords::search(std::string_view text) const {
 
 Dialect::Dialect(const Settings& settings)
     : thousands(settings.text("thousands")),
+      accounting(settings.flag("accounting")),
       missing(settings.text("missing")),
       formula_guard(settings.flag("formula_guard").value_or(true)) {
   if (const auto text = settings.text("delimiter")) delimiter = read_delimiter(*text);

@@ -15,7 +15,7 @@ namespace lamina::files::csv {
 
 inline constexpr uint32_t kLoadAndSave = LAM_SETTING_LOAD | LAM_SETTING_SAVE;
 
-inline constexpr std::array<lam_setting_info, 12> kSettings{{
+inline constexpr std::array<lam_setting_info, 13> kSettings{{
     {"delimiter", kLoadAndSave,
      "the character between cells, or 'tab'; loading CSV detects , ; | and tab by default"},
     {"header", kLoadAndSave,
@@ -23,6 +23,8 @@ inline constexpr std::array<lam_setting_info, 12> kSettings{{
     {"decimal", kLoadAndSave, "the decimal mark, '.' or ','; loading detects it by default"},
     {"thousands", LAM_SETTING_LOAD,
      "the mark between groups of digits, or 'none'; by default it is detected"},
+    {"accounting", LAM_SETTING_LOAD,
+     "true reads (5) and 5- as negative and drops a currency sign; false keeps them as text"},
     {"missing", kLoadAndSave,
      "the words for a missing value, between commas, in place of NA, N/A, null and their kin"},
     {"quotes", LAM_SETTING_LOAD,
@@ -79,6 +81,7 @@ struct Dialect {
   char decimal = 0;
   /// Empty for none; not set for any of the usual ones.
   std::optional<std::string_view> thousands;
+  std::optional<bool> accounting;
   MissingWords missing;
   bool has_quotes = true;
   /// Quotes that a cell does not need make it text. That is false where all cells have them.

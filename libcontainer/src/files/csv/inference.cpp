@@ -34,7 +34,8 @@ char choose_mark(Traits traits, bool typed, const Evidence& evidence, const Dial
     if (typed) return ',';
     // 192.168.100.200 is no number, and neither is the list "1,2", unless the file says so.
     if (only_points && !evidence.comma) return point_usual || evidence.point ? kNeither : kInDoubt;
-    return dialect.delimiter == ',' || evidence.point ? kInDoubt : ',';
+    if (dialect.delimiter == ',') return evidence.point ? kNeither : kInDoubt;
+    return evidence.point ? kInDoubt : ',';
   }
   // 1.234 and 1,234 are numbers either way.
   if (only_points && (point_usual || dialect.delimiter == ',')) return '.';
@@ -58,11 +59,12 @@ Decision infer_number(Traits traits, const Evidence& evidence, const Dialect& di
 Decision infer(Traits traits, const Evidence& evidence, const Dialect& dialect) {
   if (is_marked_as_text(traits)) return kText;
   if (has(traits, kBoolean)) {
-    return has(traits, kNumber) || !is_one_pair(traits & kBoolean) ? kText
-                                                                   : Decision{{Kind::kBool}};
+    return has(traits, kNumber | kAccounting) || !is_one_pair(traits & kBoolean)
+               ? kText
+               : Decision{{Kind::kBool}};
   }
   if (has(traits, kNumber)) return infer_number(traits, evidence, dialect);
-  return has(traits, kMissingValue | kSheetError) ? kText : Decision{{Kind::kFloat}};
+  return has(traits, kMissingValue | kSheetError | kAccounting) ? kText : Decision{{Kind::kFloat}};
 }
 
 }  // namespace
@@ -78,9 +80,9 @@ Decision decide(Traits traits, Kind given, const Evidence& evidence, const Diale
   if (given == Kind::kText || given == Kind::kBool) return {{given}};
   if (given == Kind::kUnknown) {
     Decision decision = infer(traits, evidence, dialect);
-    if (decision.reading.kind != Kind::kText && has(traits, kSheetError)) {
-      decision.doubtful = kSheetError;
-    }
+    if (decision.reading.kind == Kind::kText) return decision;
+    if (has(traits, kAccounting)) decision.doubtful = kAccounting;
+    if (has(traits, kSheetError)) decision.doubtful = kSheetError;
     return decision;
   }
   const char mark = choose_mark(traits, true, evidence, dialect);

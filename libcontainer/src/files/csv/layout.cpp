@@ -80,7 +80,8 @@ class Surveyor {
       : text_(text), settings_(settings), dialect_(dialect), part_(text.view()) {}
 
   Layout run(const Type& dtype) {
-    const auto empty_rows = settings_.choice("empty_rows", {"skip", "keep"});
+    enum EmptyRows : uint8_t { kSkip, kKeep, kNotSaid };
+    const size_t empty_rows = settings_.choice("empty_rows", {"skip", "keep"}).value_or(kNotSaid);
     const auto skip = settings_.count("skip");
     const auto footer = settings_.count("footer");
     const auto units = settings_.flag("units");
@@ -113,9 +114,9 @@ class Surveyor {
     if (!footer) refuse_totals(rows);
 
     const bool single = layout.names.size() == 1;
-    if (empty_rows == 1) {
+    if (empty_rows == kKeep) {
       dialect_.blanks = single ? Blanks::kNone : Blanks::kLines;
-    } else if (!empty_rows && single) {
+    } else if (empty_rows == kNotSaid && single) {
       dialect_.blanks = Blanks::kNone;
       part_ = part_.substr(0, part_.find_last_not_of(kWhiteSpace) + 1);
     }
@@ -270,9 +271,8 @@ class Surveyor {
     for (const Row& row : rows) {
       for (const Cell& cell : row.cells) {
         if (!cell.quoted && cell.size > 0) return false;
-        needless = needless || (&row == rows.data() ? is_plain_name(cell.text(), dialect_)
-                                                    : is_plain_text(cell.text(), dialect_) &&
-                                                          !cell.text().starts_with('\''));
+        needless = needless || (is_plain_name(cell.text(), dialect_) &&
+                                (&row == rows.data() || is_plain_text(cell.text(), dialect_)));
       }
     }
     const std::vector<Cell>& first = rows[0].cells;

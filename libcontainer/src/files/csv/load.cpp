@@ -35,6 +35,19 @@ std::vector<std::string> distinct_names(std::vector<std::string> names) {
   return names;
 }
 
+std::string_view advice_for(Traits doubtful) {
+  if (doubtful == kSheetError) {
+    return "is a spreadsheet's error among values; list it in the option missing, or give the "
+           "column the type string";
+  }
+  if (doubtful == kAccounting) {
+    return "may be a negative number; set the option accounting to true if it is, or to false to "
+           "make the column text";
+  }
+  return "means one thing if the decimal mark is a point and another if it is a comma; set the "
+         "option decimal to '.' or ','";
+}
+
 bool has_members(const Type& type) {
   return type.tag() == LAM_TAG_RECORD || type.tag() == LAM_TAG_TUPLE;
 }
@@ -210,15 +223,9 @@ class Loader {
       if (doubtful == 0) continue;
       const Cell cell =
           find_cell(i, [&](const Cell& c) { return (classify(c, dialect_) & doubtful) != 0; });
-      const std::string_view advice =
-          doubtful == kSheetError
-              ? "is a spreadsheet's error among values; list it in the option missing, or give the "
-                "column the type string"
-              : "means one thing if the decimal mark is a point and another if it is a comma; set "
-                "the option decimal to '.' or ','";
       text_.fail_at(cell.place(), LAM_ERROR_VALUE,
                     fmt::format("'{}' in column '{}' {}", excerpt(cell.text()),
-                                excerpt(columns_[i].name()), advice));
+                                excerpt(columns_[i].name()), advice_for(doubtful)));
     }
   }
 

@@ -193,6 +193,8 @@ class Parser::State {
   size_t next_null_ = 0;
 };
 
+bool is_valid_utf8(std::string_view text) noexcept { return simdjson::validate_utf8(text); }
+
 Parser::Parser(Revivals revivals) : state_(std::make_unique<State>(revivals)) {}
 Parser::~Parser() = default;
 

@@ -9,6 +9,9 @@
 
 namespace lamina::files::json {
 
+/// simdjson's check, which uses the vector units.
+bool is_valid_utf8(std::string_view text) noexcept;
+
 /// Which of the objects that Lamina writes for values that JSON lacks are turned back into them.
 struct Revivals {
   bool complex = false;
