@@ -12,6 +12,7 @@ include(LaminaTargets)
 add_subdirectory(bindings/cpp)
 add_subdirectory(libtypes)
 add_subdirectory(libcontainer)
+add_subdirectory(libkernels)
 
 include(LaminaInstall)
 

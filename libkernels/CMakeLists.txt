@@ -1,0 +1,15 @@
+find_library(LAMINA_SLEEF_LIBRARY sleef REQUIRED)
+
+lamina_library(kernels)
+target_link_libraries(lamina-kernels
+  PUBLIC Lamina::container PRIVATE lamina-simd ${LAMINA_SLEEF_LIBRARY})
+
+file(GLOB hot CONFIGURE_DEPENDS src/ops/*.cpp)
+list(FILTER hot EXCLUDE REGEX "/row\\.cpp$")
+list(APPEND hot src/engine/tiles.cpp src/reduce/folds.cpp)
+lamina_hot_sources(${hot})
+# A tile's last few elements are not worth a second vector loop. Clang need not report the formulas
+# that cannot be vectorised.
+set_property(SOURCE ${hot} APPEND PROPERTY COMPILE_OPTIONS
+  $<$<CXX_COMPILER_ID:GNU>:--param=vect-epilogues-nomask=0>
+  $<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>)

@@ -1,0 +1,76 @@
+// Kernels: loops over dense tiles, each for one list of types.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+
+#include "lamina/runtime.h"
+#include "lamina/support/small_vector.hpp"
+#include "lamina/type.h"
+
+namespace lamina {
+
+/// Maps `count` elements. `tiles` has the inputs and then the outputs, each dense, aligned for its
+/// type and in the host's byte order. An output may have the very address of an input of its size,
+/// unless the kernel is fallible, and overlaps nothing otherwise. Under a missing value lies any
+/// value at all. A bool that is read is true unless it is 0; one that is written is 0 or 1.
+using Loop = lam_error* (*)(void* context, void* const* tiles, int64_t count);
+
+inline constexpr size_t kTargetCount = LAM_SIMD_NEON + 1;
+/// Inputs and outputs together.
+inline constexpr size_t kMaxOperands = 8;
+
+/// A loop for each SIMD target, or none.
+struct Routine {
+  Routine() = default;
+  explicit Routine(Loop loop, std::shared_ptr<void> data = nullptr) : context(std::move(data)) {
+    loops.fill(loop);
+  }
+
+  explicit operator bool() const noexcept { return loops[0] != nullptr; }
+  Loop current() const noexcept { return loops[lam_simd_target_id()]; }
+
+  std::array<Loop, kTargetCount> loops{};
+  std::shared_ptr<void> context;
+  /// For code generators: a function `formula` of one element, in the words of ops/formulas.hpp,
+  /// and the tag of its `T`. Null if there is none.
+  const char* formula = nullptr;
+  int32_t formula_tag = 0;
+};
+
+/// Which operands must be optional for the results to be.
+enum class Optional : uint8_t { kIfAny, kIfAll, kNever, kAlways };
+
+struct Kernel {
+  /// Concrete element types without `?`: the inputs' and then the outputs'.
+  SmallVector<const lam_type*, 4> types;
+  size_t input_count = 0;
+
+  /// Its results are missing where any input is.
+  Routine plain;
+  /// Takes the place of `plain` if an operand is optional, or if there is no `plain`. After the
+  /// inputs it has a bool tile for each, true where it is present, and likewise one more after
+  /// the outputs for them all.
+  Routine aware;
+  Optional optional = Optional::kIfAny;  // anything else needs `aware`
+
+  /// Whether `plain` may return an error. The engine then ignores errors that come from missing
+  /// values, names the element that failed, and leaves `out` unchanged.
+  bool fallible = false;
+  /// For each element, beyond the time to move it.
+  float nanoseconds = 0;
+
+  size_t output_count() const noexcept { return types.size() - input_count; }
+};
+
+/// Whether a kernel's results are optional when this many of its operands are.
+inline bool is_optional(const Kernel& kernel, size_t optional_count) noexcept {
+  switch (kernel.optional) {
+    case Optional::kIfAny: return optional_count > 0;
+    case Optional::kIfAll: return optional_count == kernel.input_count;
+    default: return kernel.optional == Optional::kAlways;
+  }
+}
+
+}  // namespace lamina

@@ -1,0 +1,48 @@
+#include "engine/output.hpp"
+
+#include <algorithm>
+
+#include "engine/apply.hpp"
+#include "engine/arrays.hpp"
+#include "lamina/support/guard.hpp"
+
+namespace lamina {
+
+void check_output(const Array& out, const lam_type* element, bool optional) {
+  if (out.is(LAM_ARRAY_READONLY)) fail(LAM_ERROR_VALUE, "out is read-only");
+  const Tag from = lam_type_tag(element);
+  const Tag to = tag_of(out);
+  const auto bare = [](const lam_type* type) { return Type::borrow(type).with_optional(false); };
+  if (is_number(from) ? !is_number(to) || !casts_same_kind(from, to)
+                      : bare(element) != bare(out.dtype().get())) {
+    fail(LAM_ERROR_TYPE, "out has elements of {}, which cannot hold the result's {}",
+         out.dtype().str(), bare(element).str());
+  }
+  if (optional && !has_optional_dtype(out)) {
+    fail(LAM_ERROR_TYPE,
+         "the result can have missing values, which out's {} cannot hold; use "
+         "fill_missing, or an optional out",
+         out.dtype().str());
+  }
+}
+
+Array deliver(Array result, const Array& out, bool broadcasts) {
+  if (!out) return result;
+  check_output(out, result.dtype().get(), has_optional_dtype(result));
+  const std::span<const int64_t> have = result.shape();
+  const std::span<const int64_t> want = out.shape();
+  const auto fits = [&](int64_t extent, int64_t room) {
+    return extent == room || extent == LAM_RAGGED || room == LAM_RAGGED ||
+           (broadcasts && extent == 1);
+  };
+  if (have.size() > want.size() || (!broadcasts && have.size() < want.size()) ||
+      !std::equal(have.rbegin(), have.rend(), want.rbegin(), fits)) {
+    fail(LAM_ERROR_VALUE, "out has shape {}, but the result has {}", describe_shape(want),
+         describe_shape(have));
+  }
+  // Assignment would refuse what does not fit, where `out` wraps.
+  out.assign(is_number(tag_of(result)) ? convert(result, tag_of(out)) : result);
+  return out;
+}
+
+}  // namespace lamina

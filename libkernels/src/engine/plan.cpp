@@ -1,0 +1,235 @@
+#include "engine/plan.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <numeric>
+#include <optional>
+#include <vector>
+
+#include "engine/arrays.hpp"
+#include "lamina/parallel.hpp"
+#include "lamina/strided.h"
+#include "lamina/support/checked.hpp"
+
+namespace lamina {
+namespace {
+
+constexpr int64_t kCacheLine = 64;
+/// Rows this long are worth a tile of their own, which needs no gathering.
+constexpr int64_t kLongRow = 96;
+/// The bytes of an operand in a tile. From memory, short tiles keep all the operands' streams busy.
+constexpr int64_t kCachedTileBytes = 4096;
+constexpr int64_t kStreamedTileBytes = 1024;
+/// The size of a panel: what a transposed operand has of a block.
+constexpr int64_t kPanelBytes = 128 * 1024;
+constexpr int64_t kPanelRowBytes = 2048;
+
+struct Plan {
+  const Program& program;
+  Ints shape;
+  std::span<View> views;
+  size_t input_count;
+  int64_t count;
+  int64_t item_size = 1;  // the largest
+  int64_t nanoseconds = 0;
+  bool streaming = false;
+};
+
+struct Tiling {
+  int64_t tile;
+  int64_t row;  // tiles do not cross multiples of this
+};
+
+bool has_spread(std::span<const View> views) {
+  return std::any_of(views.begin(), views.end(), [](const View& view) { return !!view.spread; });
+}
+
+void permute(Ints& shape, std::span<View> views, std::span<const int64_t> order) {
+  Ints moved;
+  for (const int64_t dim : order) moved.push_back(shape[dim]);
+  shape = std::move(moved);
+  for (View& view : views) view.permute(order);
+}
+
+/// Follows the first output's order in memory.
+void order_dimensions(Plan& plan) {
+  const Ints& strides = plan.views[plan.input_count].strides;
+  Ints order(plan.shape.size());
+  std::iota(order.begin(), order.end(), 0);
+  const auto is_outside = [&](int64_t left, int64_t right) {
+    return std::pair(std::abs(strides[left]), right) > std::pair(std::abs(strides[right]), left);
+  };
+  if (std::is_sorted(order.begin(), order.end(), is_outside)) return;
+  std::sort(order.begin(), order.end(), is_outside);
+  permute(plan.shape, plan.views, order);
+  merge_dimensions(plan.shape, plan.views);
+}
+
+Tiling choose_tiling(const Plan& plan, std::span<const int64_t> shape, int64_t count) {
+  const int64_t bytes = plan.streaming ? kStreamedTileBytes : kCachedTileBytes;
+  int64_t tile = std::clamp<int64_t>(bytes / plan.item_size, 64, kTile);
+  if (count <= tile) return {count, count};
+  if (shape.back() >= kLongRow) return {tile, shape.back()};
+  // Whole short rows, so that an operand that repeats is gathered once; and if possible a multiple
+  // of 8 elements, so that tiles share no byte of a bitmap.
+  if (plan.streaming) tile = std::min(2 * tile, kTile);
+  int64_t unit = 1;
+  for (size_t dim = shape.size(); dim-- > 0 && shape[dim] <= tile / unit;) unit *= shape[dim];
+  if (std::lcm(unit, 8) <= tile) unit = std::lcm(unit, 8);
+  return {tile / unit * unit, count};
+}
+
+void run_range(Machine& machine, const Tiling& tiling, int64_t start, int64_t end) {
+  int64_t row_end = start - start % tiling.row;
+  while (start < end) {
+    row_end = std::min(row_end + tiling.row, end);
+    for (; start < row_end; start += tiling.tile) {
+      machine.run(start, std::min(tiling.tile, row_end - start));
+    }
+    start = row_end;
+  }
+}
+
+void run_flat(const Plan& plan) {
+  const Tiling tiling = choose_tiling(plan, plan.shape, plan.count);
+  const int64_t share =
+      ceil_div(ceil_div(plan.count, task_count(plan.nanoseconds)), tiling.tile) * tiling.tile;
+  parallel_for(ceil_div(plan.count, share), plan.nanoseconds, [&](int64_t task) {
+    Machine machine(plan.program, plan.shape, plan.views, tiling.tile, plan.streaming);
+    run_range(machine, tiling, task * share, std::min(plan.count, (task + 1) * share));
+  });
+}
+
+/// Whether a view touches a new cache line with each element of a row, but not so along `dim`.
+bool is_transposed(const View& view, size_t dim) {
+  const int64_t across = std::abs(view.strides[dim]);
+  return std::abs(view.strides.back()) >= kCacheLine && across != 0 && across < kCacheLine;
+}
+
+std::optional<size_t> find_transposed_dimension(const Plan& plan) {
+  if (plan.shape.back() < kLongRow || plan.count * plan.item_size < kPanelBytes) return {};
+  for (const View& view : plan.views.first(plan.input_count)) {
+    for (size_t dim = 0; dim + 1 < plan.shape.size(); ++dim) {
+      if (is_number(lam_type_tag(view.type)) && is_transposed(view, dim)) return dim;
+    }
+  }
+  return {};
+}
+
+/// Goes in blocks of `dim` and the last dimension. The transposed inputs of each block are first
+/// copied into panels in the output's order, which stay in the cache.
+void run_blocked(const Plan& plan, size_t dim) {
+  constexpr int64_t kBlocksInTask = 16;
+  const size_t last = plan.shape.size() - 1;
+  const int64_t height = std::min(plan.shape[dim], kPanelBytes / kPanelRowBytes);
+  const int64_t width =
+      std::min(plan.shape[last], round_up(ceil_div(kPanelBytes / height, plan.item_size), 64));
+  // The extra line keeps a panel's rows from falling into the same sets of the cache.
+  const int64_t pitch = round_up(width * plan.item_size, kCacheLine) + kCacheLine;
+  Ints tasks = plan.shape;
+  tasks[dim] = ceil_div(plan.shape[dim], height);
+  tasks[last] = ceil_div(plan.shape[last], width * kBlocksInTask);
+
+  parallel_for(element_count(tasks), plan.nanoseconds, [&](int64_t task) {
+    Ints origin(tasks.size());
+    for (size_t i = tasks.size(); i-- > 0; task /= tasks[i]) origin[i] = task % tasks[i];
+    origin[dim] *= height;
+    origin[last] *= width * kBlocksInTask;
+    const int64_t end = std::min(plan.shape[last], origin[last] + width * kBlocksInTask);
+    std::vector<Block> panels(plan.input_count);
+    for (; origin[last] < end; origin[last] += width) {
+      const Ints shape{std::min(height, plan.shape[dim] - origin[dim]),
+                       std::min(width, end - origin[last])};
+      std::vector<View> views(plan.views.begin(), plan.views.end());
+      for (size_t i = 0; i < views.size(); ++i) {
+        View& view = views[i];
+        for (size_t d = 0; d <= last; ++d) view.advance(d, origin[d]);
+        view.permute(Ints{static_cast<int64_t>(dim), static_cast<int64_t>(last)});
+        if (i >= plan.input_count || !is_number(lam_type_tag(view.type))) continue;
+        if (!is_transposed(view, 0)) continue;
+        if (!panels[i]) panels[i] = Block::allocate(height * pitch);
+        const Ints strides{pitch, lam_type_itemsize(view.type)};
+        check(lam_strided_copy(2, shape.data(), view.type, panels[i].data(), strides.data(),
+                               view.type, view.data, view.strides.data()));
+        view.data = panels[i].data();
+        view.strides = strides;
+      }
+      const Tiling tiling = choose_tiling(plan, shape, shape[0] * shape[1]);
+      Machine machine(plan.program, shape, views, tiling.tile, plan.streaming);
+      run_range(machine, tiling, 0, shape[0] * shape[1]);
+    }
+  });
+}
+
+}  // namespace
+
+int64_t task_count(int64_t nanoseconds) {
+  if (nanoseconds < kLeastShared) return 1;
+  const int64_t threads = lam_thread_limit();
+  return threads == 1 ? 1 : std::min(2 * nanoseconds / kLeastShared, 16 * threads);
+}
+
+bool exceeds_caches(int64_t bytes) {
+  constexpr int64_t kMiB = 1 << 20;
+  if (bytes < 4 * kMiB) return false;
+  static const int64_t limit = [] {
+#ifdef _SC_LEVEL3_CACHE_SIZE
+    const int64_t reported = sysconf(_SC_LEVEL3_CACHE_SIZE);
+#else
+    const int64_t reported = 0;
+#endif
+    // A server reports the whole of a cache that other cores, and other guests, use too.
+    return reported > 0 ? std::min(reported / 2, 16 * kMiB) : 8 * kMiB;
+  }();
+  return bytes > limit;
+}
+
+void merge_dimensions(Ints& shape, std::span<View> views) {
+  const size_t fixed = has_spread(views) ? 1 : 0;
+  Ints kept;
+  for (size_t dim = 0; dim < shape.size(); ++dim) {
+    if (shape[dim] == 1 && dim >= fixed) continue;
+    const auto continues = [&](const View& view) {
+      return view.strides[kept.back()] == shape[dim] * view.strides[dim] &&
+             view.bit_strides[kept.back()] == shape[dim] * view.bit_strides[dim];
+    };
+    if (kept.size() > fixed && std::all_of(views.begin(), views.end(), continues)) {
+      shape[dim] *= shape[kept.back()];
+      kept.pop_back();
+    }
+    kept.push_back(static_cast<int64_t>(dim));
+  }
+  if (kept.size() < shape.size()) permute(shape, views, kept);
+}
+
+void run_everywhere(const Program& program, std::span<const int64_t> shape, std::span<View> views,
+                    size_t input_count) {
+  Plan plan{program, Ints(shape), views, input_count, element_count(shape)};
+  if (plan.count == 0) return;
+  merge_dimensions(plan.shape, views);
+  const bool may_reorder = plan.shape.size() > 1 && !program.fallible() && !has_spread(views);
+  if (may_reorder) order_dimensions(plan);
+
+  int64_t bytes_each = 0;
+  bool in_place = false;
+  for (size_t i = 0; i < views.size(); ++i) {
+    const Ints& strides = views[i].strides;
+    const int64_t size = lam_type_itemsize(views[i].type);
+    plan.item_size = std::max(plan.item_size, size);
+    if (std::find(strides.begin(), strides.end(), 0) == strides.end()) bytes_each += size;
+    in_place = in_place || (i < input_count && views[i].data == views[input_count].data);
+  }
+  plan.nanoseconds = estimate_nanoseconds(plan.count, bytes_each, program.nanoseconds() + 0.1F);
+  // In place, each line is in the cache by the time it is written.
+  plan.streaming = !in_place && exceeds_caches(checked_mul(plan.count, bytes_each));
+
+  if (const auto dim = may_reorder ? find_transposed_dimension(plan) : std::nullopt) {
+    run_blocked(plan, *dim);
+  } else {
+    run_flat(plan);
+  }
+}
+
+}  // namespace lamina

@@ -1,0 +1,35 @@
+// The middle step of a call: choosing the loop order, the tiles and the threads' shares.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "engine/program.hpp"
+
+namespace lamina {
+
+/// Runs a program on every element of a shape. The views from `input_count` on are written; each is
+/// the very same as an input or shares no memory with it. It reorders the views' dimensions.
+/// Throws ElementError with a position in C order.
+void run_everywhere(const Program& program, std::span<const int64_t> shape, std::span<View> views,
+                    size_t input_count);
+
+/// Drops dimensions of extent 1, and merges neighbours that every view lets it.
+void merge_dimensions(Ints& shape, std::span<View> views);
+
+/// The rough time to move this many bytes through one core and to compute on that many elements.
+inline int64_t estimate_nanoseconds(int64_t count, int64_t bytes_each, float nanoseconds_each) {
+  const float each = nanoseconds_each + 0.02F * static_cast<float>(bytes_each);
+  return static_cast<int64_t>(std::min(each * static_cast<float>(count), 1e18F));
+}
+
+/// Less work than this is never shared between threads.
+inline constexpr int64_t kLeastShared = 8000;
+
+/// Into how many tasks to cut so much work.
+int64_t task_count(int64_t nanoseconds);
+
+/// Whether work that moves so many bytes would push its own results out of the caches.
+bool exceeds_caches(int64_t bytes);
+
+}  // namespace lamina

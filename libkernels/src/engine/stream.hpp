@@ -1,0 +1,131 @@
+// Operands as the engine sees them: a flat sequence of elements, read and written a tile at a time.
+// Strides, casts, byte order, misalignment, validity and stretching over lists all end here.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "engine/tiles.hpp"
+#include "lamina/array.hpp"
+#include "registry/call.hpp"
+
+namespace lamina {
+
+/// Maps the first dimension of an iteration space, whose items lie in lists, to an operand that has
+/// other items: item j of list r is the operand's item `start(r) + j * step`.
+struct Spread {
+  Array offsets;
+  std::vector<int64_t> starts;  // empty if start(r) is r
+  int64_t step = 0;
+
+  int64_t start(int64_t list) const { return starts.empty() ? list : starts[list]; }
+};
+
+/// Where an operand's elements lie: strides for each dimension of an iteration space.
+struct View {
+  /// A strided array, aligned at the right of `ndim` dimensions and stretched where it has none or
+  /// an extent of 1. The array must outlive the view.
+  static View of(const lam_array* array, size_t ndim);
+  /// One value for every element.
+  static View constant(const lam_type* type, const void* value, size_t ndim);
+
+  /// Dimension i becomes what was dimension `order[i]`; those left out stay at index 0.
+  void permute(std::span<const int64_t> order);
+  /// Moves the origin along a dimension.
+  void advance(size_t dim, int64_t steps);
+
+  const lam_type* type = nullptr;
+  std::byte* data = nullptr;
+  Ints strides;
+  uint8_t* bitmap = nullptr;
+  bool optional = false;
+  int64_t bit_offset = 0;
+  Ints bit_strides;
+  std::shared_ptr<const Spread> spread;
+};
+
+/// The distances of a shape's elements from the first, with dimensions merged where they can be.
+class Walk {
+ public:
+  Walk() = default;
+  Walk(std::span<const int64_t> shape, std::span<const int64_t> strides);
+
+  int64_t inner_extent() const { return dims_.back().extent; }
+  int64_t inner_stride() const { return dims_.back().stride; }
+  /// After how many elements the distances repeat, or 0.
+  int64_t period() const { return period_; }
+
+  int64_t distance(int64_t position) const;
+  /// Whether the elements lie in one line, and if so the distance of the first.
+  bool in_line(int64_t start, int64_t count, int64_t& first) const {
+    if (dims_.size() > 1 && start % inner_extent() + count > inner_extent()) return false;
+    first = dims_.size() > 1 ? distance(start) : start * inner_stride();
+    return true;
+  }
+  /// Covers the elements with grids: `visit(done, distance, row_stride, rows, columns)`.
+  template <class Visit>
+  void for_each_grid(int64_t start, int64_t count, const Visit& visit) const;
+
+ private:
+  struct Dim {
+    int64_t extent;
+    int64_t stride;
+  };
+  SmallVector<Dim, 3> dims_;
+  int64_t period_ = 0;
+};
+
+/// A view in C order of a shape without zero extents. One thread uses it at a time.
+class Stream {
+ public:
+  /// The view must outlive the stream.
+  Stream(std::span<const int64_t> shape, const View& view);
+
+  const View& view() const { return *view_; }
+  int64_t item_size() const { return size_; }
+  const Walk& walk() const { return values_; }
+  /// After how many elements the values repeat, or 0.
+  int64_t period() const { return view_->spread ? 0 : values_.period(); }
+
+  /// Whether the elements differ from `type` in more than `?`.
+  bool needs_cast(const lam_type* type) const;
+  /// The elements' own memory if they are dense and aligned there, or else null.
+  std::byte* dense(int64_t start, int64_t count) const {
+    int64_t first = 0;
+    return is_dense_ && values_.in_line(start, count, first) ? view_->data + first : nullptr;
+  }
+
+  /// Copy at most kTile elements to or from a tile buffer. If `cast` is not null, the tile has that
+  /// type, and `spare` is another tile buffer with room for the stream's own elements.
+  void read(int64_t start, int64_t count, std::byte* tile, const lam_type* cast, std::byte* spare);
+  void write(int64_t start, int64_t count, std::byte* tile, const lam_type* cast,
+             std::byte* spare) const;
+
+  /// These need an optional view. A null mask says that all are present.
+  void read_mask(int64_t start, int64_t count, uint64_t* mask);
+  void write_mask(int64_t start, int64_t count, const uint64_t* mask) const;
+
+ private:
+  void gather(int64_t start, int64_t count, std::byte* tile);
+  /// Moves `list_` to the list of the spread that holds this item.
+  void seek(int64_t item);
+  /// Calls `visit(i, distance)` for each element of a view that has a spread.
+  template <class Visit>
+  void for_each_spread(const Walk& walk, int64_t stride, int64_t start, int64_t count,
+                       const Visit& visit);
+
+  const View* view_;
+  const TileLoops* loops_;
+  int64_t size_;
+  Walk values_;  // with a spread, these two leave out the first dimension
+  Walk bits_;
+  bool is_dense_ = false;
+  std::span<const int64_t> offsets_;
+  int64_t item_elements_ = 1;
+  int64_t list_ = 0;
+};
+
+}  // namespace lamina

@@ -1,0 +1,67 @@
+// Copies, and conversions between types.
+#include "engine/apply.hpp"
+#include "engine/arrays.hpp"
+#include "engine/nested.hpp"
+#include "engine/output.hpp"
+#include "lamina/support/guard.hpp"
+#include "registry/builtins.hpp"
+
+namespace lamina {
+namespace {
+
+Array convert_to(const Array& x, const Type& dtype, bool checked) {
+  if (!is_number(tag_of(x)) || !is_number(dtype.tag())) return x.copy(dtype);
+  Kernel kernel = conversion_kernel(tag_of(x), dtype.tag(), checked);
+  const bool is_usual = dtype.with_optional(false).get() == number_type(dtype.tag());
+  if (is_usual && (!dtype.optional() || has_optional_dtype(x))) return run_kernel(kernel, {x});
+  return run_kernel(kernel, {x}).copy(dtype);  // adds the `?` or the byte order
+}
+
+void astype(Call& call) {
+  const Array x = call.array("x");
+  Type dtype = read_dtype(call);
+  if (!call.flag("copy") && x.dtype() == (has_optional_dtype(x) ? dtype.with_optional() : dtype)) {
+    return call.give(deliver(x, call.array("out")));
+  }
+  call.give(deliver(convert_to(x, dtype, call.flag("checked")), call.array("out")));
+}
+
+void copy(Call& call) {
+  const Array x = call.array("x");
+  const std::string_view order = call.text("order");
+  if (order != "C" && order != "F") {
+    fail(LAM_ERROR_VALUE, "order must be 'C' or 'F', not {}", describe(call.value("order")));
+  }
+  if (const Array out = call.array("out")) {
+    const Tag tag = tag_of(x);
+    return call.give(is_number(tag) ? run_kernel(conversion_kernel(tag, tag), {x}, out)
+                                    : deliver(x, out, true));
+  }
+  auto options = default_options<lam_copy_options>();
+  options.order = order == "F" ? LAM_ORDER_F : LAM_ORDER_C;
+  call.give(x.copy(&options));
+}
+
+}  // namespace
+
+void add_conversions(Table& table) {
+  constexpr uint32_t kAcceptsValue = kAcceptsArray | kAcceptsNumber;
+  table.add({.name = "astype",
+             .family = "conversion",
+             .description =
+                 "The elements in another type; if checked, one that does not fit is an error.",
+             .parameters = {positional("x", kAcceptsValue), parameter("dtype", kAcceptsType),
+                            keyword("copy", kAcceptsFlag) = true,
+                            keyword("checked", kAcceptsFlag) = false, out_parameter()},
+             .body = astype,
+             .kernels = {"... * T -> ... * U"}});
+  table.add({.name = "copy",
+             .family = "conversion",
+             .description = "A compact copy that shares no values with x.",
+             .parameters = {positional("x", kAcceptsValue), parameter("order", kAcceptsText) = "C",
+                            out_parameter()},
+             .body = copy,
+             .kernels = {"... * T -> ... * T"}});
+}
+
+}  // namespace lamina

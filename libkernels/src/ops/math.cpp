@@ -1,0 +1,90 @@
+// The table's rows for powers and elementary functions.
+#include "lamina/support/guard.hpp"
+#include "ops/row.hpp"
+#include "registry/builtins.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "ops/math.cpp"
+#include <hwy/foreach_target.h>
+
+#include "ops/elementary-inl.hpp"
+#include "ops/loops-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace lamina::HWY_NAMESPACE {
+namespace {
+
+LAMINA_SLEEF_2(SleefPow, pow, u10);
+
+/// Squares are common, and a product is both faster and correctly rounded.
+struct VectorPow {
+  template <class V>
+  static HWY_INLINE V of(V x, V y) {
+    const auto squares = y == 2;
+    bool all = true;
+    for (size_t i = 0; i < sizeof y / sizeof y[0]; ++i) all = all && squares[i] != 0;
+    return all ? x * x : squares ? x * x : SleefPow::of(x, y);
+  }
+};
+
+struct SignedPower {
+  static constexpr bool kFallible = true;
+
+  template <class T>
+  static lam_error* run(void* /*context*/, void* const* tiles, int64_t count) {
+    const auto* x = static_cast<const T*>(tiles[0]);
+    const auto* y = static_cast<const T*>(tiles[1]);
+    for (int64_t i = 0; i < count; ++i) {
+      if (y[i] < 0) return refuse(y[i]);
+      static_cast<T*>(tiles[2])[i] = integer_power(x[i], y[i]);
+    }
+    return nullptr;
+  }
+
+  static lam_error* refuse(int64_t exponent) {
+    return guard([&] {
+      fail(LAM_ERROR_VALUE, "an integer cannot be raised to the negative power {}", exponent);
+    });
+  }
+};
+
+/// Vectors for the floats, and the C library for complex numbers.
+template <class Function, int Inputs = 1>
+constexpr Loops inexact_loops(auto formula) {
+  return custom_loops<kFloats, OverVectors<Function, Inputs>>(formula) + loops<kComplex>(formula);
+}
+
+constexpr auto kIntegerPower = LAMINA_FORMULA(T, (T x, T y), integer_power(x, y));
+
+constexpr Row kRows[] = {
+    {.name = "power",
+     .description = "Each element of x1 raised to that of x2, which for integers is not negative.",
+     .loops = custom_loops<kSigned, SignedPower>(kIntegerPower) + loops<kUnsigned>(kIntegerPower) +
+              inexact_loops<VectorPow, 2>(LAMINA_FORMULA(T, (T x, T y), pow(x, y))),
+     .nanoseconds = 4,
+     .aliases = {"pow"}},
+    {.name = "sqrt",
+     .description = "The square root of each element.",
+     .loops = loops < kFloats | kComplex > (LAMINA_FORMULA(T, (T x), sqrt(x))),
+     .nanoseconds = 0.6F},
+    {.name = "exp",
+     .description = "The exponential of each element.",
+     .loops = inexact_loops<VectorExp>(LAMINA_FORMULA(T, (T x), exp(x))),
+     .nanoseconds = 0.7F},
+    {.name = "log",
+     .description = "The natural logarithm of each element.",
+     .loops = inexact_loops<VectorLog>(LAMINA_FORMULA(T, (T x), log(x))),
+     .nanoseconds = 1},
+    {.name = "sin",
+     .description = "The sine of each element, in radians.",
+     .loops = inexact_loops<VectorSin>(LAMINA_FORMULA(T, (T x), sin(x))),
+     .nanoseconds = 1.3F},
+};
+
+}  // namespace
+}  // namespace lamina::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+void lamina::add_math(Table& table) { add_rows(table, "math", LAMINA_PER_TARGET(kRows)); }
+#endif

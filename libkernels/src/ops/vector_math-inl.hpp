@@ -1,0 +1,94 @@
+// Loops over functions of whole vectors, and SLEEF's functions in that form.
+#if defined(LAMINA_OPS_VECTOR_MATH_INL_HPP) == defined(HWY_TARGET_TOGGLE)
+#ifdef LAMINA_OPS_VECTOR_MATH_INL_HPP
+#undef LAMINA_OPS_VECTOR_MATH_INL_HPP
+#else
+#define LAMINA_OPS_VECTOR_MATH_INL_HPP
+#endif
+
+#include <hwy/highway.h>
+
+#include <cstring>
+
+#include "engine/vectors-inl.hpp"
+#include "lamina/error.h"
+
+// sleef.h declares an instruction set's functions only if the whole file is compiled for that set.
+#undef LAMINA_SLEEF_FLOAT
+#undef LAMINA_SLEEF_DOUBLE
+#if HWY_TARGET == HWY_AVX3
+#define LAMINA_SLEEF_FLOAT(name, bound) Sleef_##name##f16_##bound##avx512f
+#define LAMINA_SLEEF_DOUBLE(name, bound) Sleef_##name##d8_##bound##avx512f
+#elif HWY_TARGET == HWY_AVX2
+#define LAMINA_SLEEF_FLOAT(name, bound) Sleef_##name##f8_##bound##avx2
+#define LAMINA_SLEEF_DOUBLE(name, bound) Sleef_##name##d4_##bound##avx2
+#else
+#define LAMINA_SLEEF_FLOAT(name, bound) Sleef_##name##f4_##bound
+#define LAMINA_SLEEF_DOUBLE(name, bound) Sleef_##name##d2_##bound
+#endif
+
+/// Defines `Name::of(x)` as SLEEF's function of this name and error bound, such as u10 for 1 ULP.
+#define LAMINA_SLEEF_1(Name, name, bound)                                                      \
+  extern "C" Vector<float> LAMINA_SLEEF_FLOAT(name, bound)(Vector<float>);                     \
+  extern "C" Vector<double> LAMINA_SLEEF_DOUBLE(name, bound)(Vector<double>);                  \
+  struct Name {                                                                                \
+    static Vector<float> of(Vector<float> x) { return LAMINA_SLEEF_FLOAT(name, bound)(x); }    \
+    static Vector<double> of(Vector<double> x) { return LAMINA_SLEEF_DOUBLE(name, bound)(x); } \
+  }
+#define LAMINA_SLEEF_2(Name, name, bound)                                                     \
+  extern "C" Vector<float> LAMINA_SLEEF_FLOAT(name, bound)(Vector<float>, Vector<float>);     \
+  extern "C" Vector<double> LAMINA_SLEEF_DOUBLE(name, bound)(Vector<double>, Vector<double>); \
+  struct Name {                                                                               \
+    static Vector<float> of(Vector<float> x, Vector<float> y) {                               \
+      return LAMINA_SLEEF_FLOAT(name, bound)(x, y);                                           \
+    }                                                                                         \
+    static Vector<double> of(Vector<double> x, Vector<double> y) {                            \
+      return LAMINA_SLEEF_DOUBLE(name, bound)(x, y);                                          \
+    }                                                                                         \
+  }
+
+HWY_BEFORE_NAMESPACE();
+namespace lamina::HWY_NAMESPACE {
+
+/// For `custom_loops`: applies `Function::of` to vectors of `Inputs` operands. A lane's result must
+/// not depend on the other lanes.
+template <class Function, int Inputs = 1>
+struct OverVectors {
+  template <class T>
+  static lam_error* run(void* /*context*/, void* const* tiles, int64_t count) {
+    constexpr int64_t kLanes = kVectorBytes / sizeof(T);
+    const T* const x = static_cast<const T*>(tiles[0]);
+    const T* const y = static_cast<const T*>(tiles[Inputs - 1]);
+    T* const result = static_cast<T*>(tiles[Inputs]);
+    int64_t i = 0;
+    for (; i + kLanes <= count; i += kLanes) step(result + i, x + i, y + i);
+    if (i < count) finish(result + i, x + i, y + i, count - i);
+    return nullptr;
+  }
+
+ private:
+  template <class T>
+  static HWY_INLINE void step(T* result, const T* x, const T* y) {
+    if constexpr (Inputs == 1) {
+      store(result, Function::of(load<Vector<T>>(x)));
+    } else {
+      store(result, Function::of(load<Vector<T>>(x), load<Vector<T>>(y)));
+    }
+  }
+  template <class T>
+  static HWY_NOINLINE void finish(T* result, const T* x, const T* y, int64_t count) {
+    constexpr int64_t kLanes = kVectorBytes / sizeof(T);
+    T padded[2][kLanes];
+    for (int64_t i = 0; i < kLanes; ++i) {
+      padded[0][i] = x[i < count ? i : 0];
+      padded[1][i] = y[i < count ? i : 0];
+    }
+    step(padded[0], padded[0], padded[1]);
+    std::memcpy(result, padded[0], count * sizeof(T));
+  }
+};
+
+}  // namespace lamina::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,34 @@
+// Folds: what a reduction does to dense tiles. The framework brings the tiles, in any grouping, so
+// the operation must be associative and commutative, up to rounding.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "engine/numbers.hpp"
+
+namespace lamina {
+
+struct Fold {
+  /// Of an element, which is also a partial result.
+  int64_t size = 0;
+  const void* identity = nullptr;
+  /// Folds each of `count` rows, none longer than `longest`. Row r has the elements from
+  /// `offsets[r] - offsets[0]` on. Its result depends on its values alone, not on the target.
+  void (*rows)(std::byte* results, const std::byte* tile, const int64_t* offsets, int64_t count,
+               int64_t longest) = nullptr;
+  /// Folds `count` rows of `width` elements, one after another, into `width` partial results.
+  void (*columns)(std::byte* results, const std::byte* tile, int64_t width,
+                  int64_t count) = nullptr;
+};
+
+/// By tag. The size is 0 where there is none.
+using Folds = std::array<Fold, kTagLimit>;
+
+/// Those of the SIMD target in use. reduce/folds-inl.hpp makes others.
+const Folds& sum_folds() noexcept;
+const Folds& min_folds() noexcept;
+const Folds& max_folds() noexcept;
+
+}  // namespace lamina

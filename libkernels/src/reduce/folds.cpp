@@ -1,0 +1,63 @@
+#include <limits>
+
+#include "lamina/support/simd.hpp"
+#include "reduce/fold.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "reduce/folds.cpp"
+#include <hwy/foreach_target.h>
+
+#include "reduce/folds-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace lamina::HWY_NAMESPACE {
+namespace {
+
+struct Sum {
+  template <class T>
+  static constexpr T kIdentity = 0;
+  template <class V>
+  static HWY_INLINE V of(V x, V y) {
+    return x + y;
+  }
+};
+
+// `x != x` keeps a NaN, and compiles to nothing for integers.
+struct Min {
+  template <class T, class Limits = std::numeric_limits<T>>
+  static constexpr T kIdentity = Limits::has_infinity ? Limits::infinity() : Limits::max();
+  template <class V>
+  static HWY_INLINE V of(V x, V y) {
+    const V less = x < y ? x : y;
+    return x != x ? x : less;  // NOLINT(misc-redundant-expression)
+  }
+};
+
+struct Max {
+  template <class T, class Limits = std::numeric_limits<T>>
+  static constexpr T kIdentity = Limits::has_infinity ? -Limits::infinity() : Limits::min();
+  template <class V>
+  static HWY_INLINE V of(V x, V y) {
+    const V greater = x > y ? x : y;
+    return x != x ? x : greater;  // NOLINT(misc-redundant-expression)
+  }
+};
+
+constexpr Tags kSummed = only(LAM_TAG_INT64) | only(LAM_TAG_UINT64) | kFloats | kComplex;
+constexpr Folds kSums = folds<kSummed, Sum, true>();
+constexpr Folds kMinima = folds<kReals, Min>();
+constexpr Folds kMaxima = folds<kReals, Max>();
+
+}  // namespace
+}  // namespace lamina::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace lamina {
+
+const Folds& sum_folds() noexcept { return LAMINA_PER_TARGET(kSums).current(); }
+const Folds& min_folds() noexcept { return LAMINA_PER_TARGET(kMinima).current(); }
+const Folds& max_folds() noexcept { return LAMINA_PER_TARGET(kMaxima).current(); }
+
+}  // namespace lamina
+#endif

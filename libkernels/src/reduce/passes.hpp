@@ -1,0 +1,68 @@
+// The two passes of which every reduction is made. Both fold pairwise, and group the elements by
+// the shape alone, so the result does not depend on the number of threads.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "engine/program.hpp"
+#include "reduce/fold.hpp"
+
+namespace lamina {
+
+/// The elements to fold, in C order of a shape: a lane of a program, whatever its steps are.
+struct Source {
+  Program program;
+  Lane lane;
+  Ints shape;
+  std::vector<View> views;
+  const void* filler = nullptr;  // stands in for a missing element
+};
+
+/// One thread's tiles of a source, with the filler in place.
+class Tiles {
+ public:
+  Tiles(const Source& source, int64_t size);
+
+  /// At most kTile elements, valid until the next call.
+  const std::byte* read(int64_t start, int64_t count);
+
+ private:
+  const Source& source_;
+  int64_t size_;
+  Machine machine_;
+  std::unique_ptr<std::byte[]> filled_;
+};
+
+/// Consecutive ranges: range i is from `at(i)` up to `at(i + 1)`.
+struct Ranges {
+  int64_t count = 0;
+  int64_t scale = 1;
+  const int64_t* offsets = nullptr;  // without them, every range has `scale` items
+
+  int64_t at(int64_t i) const { return (offsets != nullptr ? offsets[i] - offsets[0] : i) * scale; }
+  int64_t length(int64_t i) const { return at(i + 1) - at(i); }
+  int64_t total() const { return at(count); }
+  /// The first range of part `part` of `parts` that have about the same items and ranges in all.
+  int64_t cut(int64_t part, int64_t parts) const;
+};
+
+/// Folds each range of the source's elements into one result.
+void fold_rows(const Fold& fold, const Source& source, const Ranges& rows, std::byte* results);
+
+/// Groups of lists. The lists of a group are laid over each other from their first elements on.
+struct Stacks {
+  Ranges lists;                      // of the source's elements
+  Ranges groups;                     // of members
+  const int64_t* members = nullptr;  // each one's list; without them, member i is list i
+  Ranges results;                    // for each group, as long as its longest list or longer
+};
+
+/// Folds the elements that lie over each other into one result each.
+void fold_columns(const Fold& fold, const Source& source, const Stacks& stacks, std::byte* results);
+
+/// Writes `count` identities.
+void fill_identity(const Fold& fold, std::byte* results, int64_t count);
+
+}  // namespace lamina

@@ -1,0 +1,175 @@
+#include <algorithm>
+#include <cstring>
+
+#include "engine/arrays.hpp"
+#include "engine/plan.hpp"
+#include "lamina/parallel.hpp"
+#include "lamina/support/checked.hpp"
+#include "reduce/passes.hpp"
+
+namespace lamina {
+namespace {
+
+/// A long row is folded by tiles, those by pieces, and those in the same way again.
+constexpr int64_t kTilesInPiece = 16;
+constexpr int64_t kPiece = kTilesInPiece * kTile;
+
+class RowFolder {
+ public:
+  RowFolder(const Fold& fold, const Source& source) : fold_(fold), source_(source) {}
+
+  int64_t nanoseconds(int64_t elements, int64_t rows) const {
+    const float masking = source_.lane.mask != kAllPresent ? 0.15F : 0;
+    return estimate_nanoseconds(elements, fold_.size, source_.program.nanoseconds() + masking) +
+           2 * rows;
+  }
+
+  /// Rows of one length, as many at a time as a tile holds.
+  void fold_equal(const Ranges& rows, int64_t first, int64_t last, std::byte* results) const {
+    const int64_t length = rows.scale;
+    const int64_t most = std::min(kTile / length, last - first);
+    int64_t offsets[kTile + 1];
+    for (int64_t i = 0; i <= most; ++i) offsets[i] = i * length;
+    Tiles tiles(source_, fold_.size);
+    for (int64_t row = first; row < last; row += most) {
+      const int64_t count = std::min(most, last - row);
+      fold_.rows(results + row * fold_.size, tiles.read(row * length, count * length), offsets,
+                 count, length);
+    }
+  }
+
+  void fold_any(const Ranges& rows, int64_t first, int64_t last, std::byte* results) const {
+    Tiles tiles(source_, fold_.size);
+    int64_t scaled[kTile + 1];
+    for (int64_t row = first, count = 1; row < last; row += count) {
+      std::byte* const result = results + row * fold_.size;
+      const int64_t start = rows.at(row);
+      if (rows.length(row) > kTile) {
+        fold_long(tiles, start, rows.length(row), result);
+        count = 1;
+        continue;
+      }
+      count = rows_in_tile(rows, row, std::min(last, row + kTile), count);
+      const int64_t* offsets = rows.offsets + row;
+      if (rows.scale != 1) {
+        for (int64_t i = 0; i <= count; ++i) scaled[i] = rows.at(row + i);
+        offsets = scaled;
+      }
+      if (const int64_t elements = rows.at(row + count) - start; elements > 0) {
+        fold_.rows(result, tiles.read(start, elements), offsets, count, elements);
+      } else {
+        fill_identity(fold_, result, count);
+      }
+    }
+  }
+
+ private:
+  /// How many rows from `first` on fill a tile, or nearly. It tries the last tile's number first,
+  /// since reading every offset twice would cost as much as short rows themselves.
+  static int64_t rows_in_tile(const Ranges& rows, int64_t first, int64_t last, int64_t guess) {
+    const auto elements = [&](int64_t count) { return rows.at(first + count) - rows.at(first); };
+    int64_t count = std::min(guess, last - first);
+    while (2 * count <= last - first && elements(2 * count) <= kTile) count *= 2;
+    while (elements(count) > kTile) count -= count / 4 + 1;
+    return count;
+  }
+
+  void fold_dense(const std::byte* values, int64_t count, std::byte* result) const {
+    const int64_t offsets[] = {0, count};
+    fold_.rows(result, values, offsets, 1, count);
+  }
+
+  void fold_piece(Tiles& tiles, int64_t start, int64_t length, std::byte* result) const {
+    SmallVector<std::byte, 16 * kTilesInPiece> partials(kTilesInPiece * fold_.size);
+    int64_t count = 0;
+    for (int64_t done = 0; done < length; done += kTile) {
+      const int64_t step = std::min(kTile, length - done);
+      fold_dense(tiles.read(start + done, step), step, &partials[count++ * fold_.size]);
+    }
+    fold_dense(partials.data(), count, result);
+  }
+
+  void fold_long(Tiles& tiles, int64_t start, int64_t length, std::byte* result) const {
+    if (length <= kPiece) return fold_piece(tiles, start, length, result);
+    int64_t count = ceil_div(length, kPiece);
+    std::vector<std::byte> partials(count * fold_.size);
+    const int64_t cost = nanoseconds(length, 0);
+    const int64_t share = ceil_div(count, task_count(cost));
+    parallel_for(ceil_div(count, share), cost, [&](int64_t task) {
+      Tiles own(source_, fold_.size);
+      for (int64_t i = task * share; i < std::min(count, (task + 1) * share); ++i) {
+        fold_piece(own, start + i * kPiece, std::min(kPiece, length - i * kPiece),
+                   &partials[i * fold_.size]);
+      }
+    });
+    constexpr int64_t kGroup = 128;
+    for (; count > kGroup; count = ceil_div(count, kGroup)) {
+      for (int64_t i = 0; i * kGroup < count; ++i) {
+        fold_dense(&partials[i * kGroup * fold_.size], std::min(kGroup, count - i * kGroup),
+                   &partials[i * fold_.size]);
+      }
+    }
+    fold_dense(partials.data(), count, result);
+  }
+
+  const Fold& fold_;
+  const Source& source_;
+};
+
+}  // namespace
+
+Tiles::Tiles(const Source& source, int64_t size)
+    : source_(source),
+      size_(size),
+      machine_(source.program, source.shape, source.views,
+               std::min(kTile, element_count(source.shape))) {
+  if (source.lane.mask != kAllPresent) filled_.reset(new std::byte[kTile * size]);
+}
+
+const std::byte* Tiles::read(int64_t start, int64_t count) {
+  machine_.run(start, count);
+  const std::byte* values = machine_.values(source_.lane);
+  if (!filled_) return values;
+  tile_loops().fill_missing(size_, filled_.get(), values, machine_.mask(source_.lane),
+                            source_.filler, count);
+  return filled_.get();
+}
+
+int64_t Ranges::cut(int64_t part, int64_t parts) const {
+  if (part == parts) return count;
+  if (offsets == nullptr) return count / parts * part + std::min(part, count % parts);
+  const int64_t wanted = (total() + count) / parts * part;
+  int64_t low = 0;
+  for (int64_t high = count; low < high;) {
+    const int64_t middle = low + (high - low) / 2;
+    if (at(middle) + middle < wanted) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
+}
+
+void fill_identity(const Fold& fold, std::byte* results, int64_t count) {
+  auto* identity = static_cast<std::byte*>(const_cast<void*>(fold.identity));
+  tile_loops().copy(fold.size, {results, 0, fold.size}, {identity, 0, 0}, 1, count);
+}
+
+void fold_rows(const Fold& fold, const Source& source, const Ranges& rows, std::byte* results) {
+  if (rows.total() == 0) return fill_identity(fold, results, rows.count);
+  const RowFolder folder(fold, source);
+  const int64_t cost = folder.nanoseconds(rows.total(), rows.count);
+  const int64_t tasks = std::min(task_count(cost), rows.count);
+  parallel_for(tasks, cost, [&](int64_t task) {
+    const int64_t first = rows.cut(task, tasks);
+    const int64_t last = rows.cut(task + 1, tasks);
+    if (rows.offsets == nullptr && rows.scale <= kTile) {
+      folder.fold_equal(rows, first, last, results);
+    } else if (first < last) {
+      folder.fold_any(rows, first, last, results);
+    }
+  });
+}
+
+}  // namespace lamina

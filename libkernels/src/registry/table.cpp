@@ -1,0 +1,86 @@
+#include "registry/table.hpp"
+
+#include <utility>
+
+#include "lamina/support/guard.hpp"
+#include "lamina/support/suggest.hpp"
+#include "registry/builtins.hpp"
+
+namespace lamina {
+namespace {
+
+[[noreturn]] void fail_unknown(const Table& table, std::string_view name) {
+  constexpr size_t kLongestShown = 100;
+  if (name.size() > kLongestShown) fail(LAM_ERROR_VALUE, "there is no function of so long a name");
+  Suggestion suggestion(name);
+  for (const auto& function : table.functions()) suggestion.consider(function->name);
+  fail(LAM_ERROR_VALUE, "there is no function '{}'{}", name, suggestion.text());
+}
+
+/// Null if there is no memory to make the default table.
+const Table* table_or_default(const lam_table* table) noexcept {
+  if (table == nullptr) lam_error_release(guard([&] { table = &default_table(); }));
+  return table;
+}
+
+}  // namespace
+
+const Table& default_table() {
+  static const Table* const table = [] {
+    auto filled = std::make_unique<Table>();
+    add_builtins(*filled);
+    return filled.release();
+  }();
+  return *table;
+}
+
+}  // namespace lamina
+
+using namespace lamina;
+
+const lam_function& lam_table::add(Definition definition) {
+  if (by_name_.contains(definition.name)) {
+    fail(LAM_ERROR_VALUE, "there is a function '{}' already", definition.name);
+  }
+  auto function = std::make_unique<lam_function>(std::move(definition));
+  functions_.emplace_back();
+  try {
+    by_name_.emplace(function->name, function.get());
+  } catch (...) {
+    functions_.pop_back();
+    throw;
+  }
+  return *(functions_.back() = std::move(function));
+}
+
+void lam_table::alias(std::string_view name, std::string_view original) {
+  Definition definition = static_cast<const Definition&>(find(original));
+  definition.name = name;
+  definition.description = fmt::format("Another name for {}.", original);
+  definition.flags |= LAM_FUNCTION_ALIAS;
+  add(std::move(definition));
+}
+
+const lam_function& lam_table::find(std::string_view name) const {
+  const auto found = by_name_.find(name);
+  if (found == by_name_.end()) fail_unknown(*this, name);
+  return *found->second;
+}
+
+lam_error* lam_table_find(const lam_table* table, const char* name, size_t size,
+                          const lam_function** out) {
+  return guard([&] {
+    const lam_function*& result = required(out, "out");
+    result = &(table != nullptr ? *table : default_table()).find(required_text(name, size, "name"));
+  });
+}
+
+int64_t lam_table_function_count(const lam_table* table) {
+  table = table_or_default(table);
+  return table != nullptr ? std::ssize(table->functions()) : 0;
+}
+
+const lam_function* lam_table_function(const lam_table* table, int64_t position) {
+  if (position < 0 || position >= lam_table_function_count(table)) return nullptr;
+  return table_or_default(table)->functions()[position].get();
+}
