@@ -24,6 +24,9 @@ fails 2 "did you mean 'eval'?" lamina evl 1
 fails 2 'EXPR is required' lamina eval
 fails 2 --jsno lamina eval --jsno 1
 fails 2 '-o needs a value' lamina eval 1 -o
+fails 2 '-o needs a value' lamina eval 1 -o ''
+fails 2 'needs a value' lamina eval --output= 1
+fails 2 'needs quotes' lamina type 3 '*' int8
 fails 2 --rows lamina show --rows 0 table.csv
 
 # ---- type ----
@@ -71,7 +74,7 @@ prints '' lamina eval '[[1, 2], [3, 4]]' -o matrix.npy
 prints '[[1,3],[2,4]]' json m.T m=matrix.npy
 mentions 'Cy;10.25' lamina eval -w format=csv -w 'delimiter=;' t t=table.csv
 prints '[2,4]' json -r b.format=csv -r 'b.delimiter=|' -r b.header=false \
-  'b[:, 1] + 0 * len(x)' b=bars.txt x=ragged.json
+  b.column_2 b=bars.txt x=ragged.json
 mentions 'float32' lamina eval -r 'dtype=?float32' x x=ragged.json
 
 fails 1 $'1 +* 2\n     ^' lamina eval '1 +* 2' x=absent.csv
@@ -85,6 +88,7 @@ fails 1 'given twice' lamina eval x x=table.csv x=table.csv
 fails 1 'standard input' lamina eval x x=- y=-
 fails 1 "no input is named 'y'" lamina eval -r y.header=true x x=table.csv
 fails 1 '--read OPTION=VALUE' lamina eval -r colour=red x x=table.csv
+fails 1 'takes no type' lamina eval -w dtype=int8 -o x.npy 1
 fails 1 'format=csv' lamina eval -o - 1
 
 # ---- show, functions, formats, info ----

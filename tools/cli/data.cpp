@@ -147,6 +147,10 @@ std::vector<Input> plan_inputs(const EvalRequest& request) {
 std::optional<FileOptions> plan_output(const EvalRequest& request) {
   if (request.output.empty() && !request.json && request.write_options.empty()) return std::nullopt;
   FileOptions options = file_options(request.write_options);
+  if (options.type || options.dtype) {
+    fail(LAM_ERROR_VALUE,
+         "--write takes no type; convert in the expression, as in array(x, dtype=int8)");
+  }
   if (request.json) {
     if (!options.format.empty()) fail(LAM_ERROR_VALUE, "give --json or a format, not both");
     options.format = "json";

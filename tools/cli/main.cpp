@@ -131,6 +131,9 @@ std::vector<std::string> arrange(const CLI::App& command, const std::vector<std:
     const CLI::Option* option =
         argument.starts_with('-') ? command.get_option_no_throw(argument) : nullptr;
     const bool is_expression = command.get_name() == "eval" && others.size() == 1;
+    if (argument.starts_with("--") && argument.find('=') == argument.size() - 1) {
+      throw CLI::ArgumentMismatch(argument + " needs a value");
+    }
     if (option == nullptr && !argument.starts_with("--") &&
         (is_expression || !argument.starts_with('-') || argument == "-")) {
       others.push_back(argument);
@@ -138,9 +141,16 @@ std::vector<std::string> arrange(const CLI::App& command, const std::vector<std:
     }
     arranged.push_back(argument);
     if (option != nullptr && option->get_items_expected_max() != 0) {
-      if (++i == given.size()) throw CLI::ArgumentMismatch(argument + " needs a value");
+      if (++i == given.size() || given[i].empty())
+        throw CLI::ArgumentMismatch(argument + " needs a value");
       arranged.push_back(given[i]);
     }
+  }
+  const size_t room =
+      command.get_options([](const CLI::Option* each) { return each->get_positional(); }).size();
+  if (command.get_name() != "eval" && others.size() > room + 1) {
+    throw CLI::ValidationError(fmt::format(
+        "'{}' is one argument too many; text with spaces needs quotes", excerpt(others[room + 1])));
   }
   if (others.size() > 1) arranged.insert(arranged.end(), others.begin(), others.end());
   return arranged;

@@ -15,6 +15,7 @@ if(LAMINA_LIBRARIES_ONLY)
   return()
 endif()
 
+add_library(Lamina::cpp ALIAS lamina-cpp)
 set_target_properties(lamina-cpp PROPERTIES EXPORT_NAME cpp)
 install(TARGETS ${libraries} lamina-all lamina-cpp EXPORT Lamina
   LIBRARY COMPONENT runtime NAMELINK_COMPONENT development

@@ -89,8 +89,10 @@ class Typesetter {
   locale_t previous_;
 };
 
-/// A type can be far longer than anyone would read.
-constexpr int64_t kTypeWidthLimit = 2000;
+/// A type can be far longer than anyone would read, so it is cut unless nothing is.
+std::string heading(const Typesetter& typesetter, const Sheet& sheet, int64_t cell_width) {
+  return typesetter.line(sheet.type, std::max<int64_t>(cell_width, 2000)).text;
+}
 
 // ---- Text ----
 
@@ -210,7 +212,7 @@ void append_html_rows(std::string& out, const Typesetter& typesetter, const Shee
 
 std::string to_text(const Sheet& sheet, int64_t width, int64_t cell_width) {
   const Typesetter typesetter;
-  std::string out = wrap(typesetter, typesetter.line(sheet.type, kTypeWidthLimit).text, width);
+  std::string out = wrap(typesetter, heading(typesetter, sheet, cell_width), width);
   if (sheet.columns.empty()) {
     out.append("\n\n").append(typesetter.lines(sheet.nested));
   } else {
@@ -226,7 +228,7 @@ std::string to_html(const Sheet& sheet, int64_t cell_width) {
   const Typesetter typesetter;
   // Notebooks would typeset what lies between two dollar signs, but for the inner classes.
   std::string out = "<div class=\"lamina\"><div class=\"tex2jax_ignore mathjax_ignore\">\n";
-  append_element(out, "code", "", typesetter.line(sheet.type, kTypeWidthLimit).text);
+  append_element(out, "code", "", heading(typesetter, sheet, cell_width));
   if (sheet.columns.empty()) {
     append_element(out, "pre", "", typesetter.lines(sheet.nested));
   } else {
