@@ -143,6 +143,7 @@ TEST_CASE("a requested schema is followed where it asks for the same values") {
   fields[3]->format = "+l";
   fields[4]->format = "tdD";
   fields[4]->flags = ARROW_FLAG_NULLABLE;
+  std::swap(fields[0], fields[3]);  // fields go by name
   ArrowExport exported = to_arrow(table, &options);
   CHECK(outline(*exported.schema.get()) == "+s(n=c, s=+l(item=vu), c=u, p=+l(item=c), f=?b)");
   CHECK(text(back(std::move(exported))) == text(table));
@@ -169,6 +170,26 @@ TEST_CASE("types come back from Arrow as they left, with or without missing valu
     const Array source = array("[]", std::string("0 * ") + type);
     CHECK(type_of(back(to_arrow(source))) == type_of(source));
   }
+}
+
+TEST_CASE("an inactive member's bytes are neither read nor exported") {
+  const Array source = array(R"([("B", [("C", 1), ("C", 2)]), ("A", 77)])",
+                             "2 * [A of int8 | B of 2 * [C of int8]]");
+  ArrowExport exported = to_arrow(source);
+  CHECK(buffer<int8_t>(*exported.data->children[1]->children[0]->children[0], 1, 4) ==
+        std::vector<int8_t>{1, 2, 0, 0});
+  CHECK(text(back(std::move(exported))) == text(source));
+}
+
+TEST_CASE("many strings of every short size come back, and a bad one is found") {
+  Builder builder;
+  builder.begin_list();
+  for (size_t row = 0; row < 20000; ++row) builder.add("é" + std::string(row % 15, 'x'));
+  const Array source = builder.end().finish();
+  CHECK(back(to_arrow(source)).equals(source));
+  ArrowExport spoiled = to_arrow(source);
+  ++static_cast<int64_t*>(const_cast<void*>(spoiled.data->buffers[1]))[GENERATE(8192, 19000)];
+  CHECK_FAILS(back(std::move(spoiled)), VALUE, "not UTF-8");
 }
 
 TEST_CASE("a stream has one chunk, which outlives it") {

@@ -152,6 +152,11 @@ TEST_CASE("hidden data never reach a .lam file") {
   CHECK(hidden(R"([(1, "a", [2]), (77, "secret", [77, 77])])", "2 * (?int8, string, var * int8)") ==
         saved(array(R"([(1, "a", [2]), null])", "2 * ?(?int8, string, var * int8)")));
 
+  // Seen as B, the bytes of A hold no tag.
+  const Array nested =
+      array(R"([("A", 77), ("A", 78)])", "2 * [A of int8 | B of 2 * [C of ?int8]]");
+  check_same(loaded(saved(nested)), nested);
+
   const Type type("2 * (int8, int16, [A of int8 | B of int16])");
   const std::string dirty = "\1!\2\0\0\3!!\4!\5\0\1\6\0!"s;
   CHECK(sections_of(saved(Array::wrap(type, Block::wrap(dirty.data(), 16))))[1].content ==

@@ -13,6 +13,8 @@
 namespace lamina::exchange {
 namespace {
 
+constexpr uint64_t kEachByte = 0x0101010101010101U;
+
 /// Packs `value(piece, i, row)` for the live rows.
 Array copy_text(const Rows& rows, const Mask& live, const auto& value) {
   const PackedText packed = pack_values(rows.size(), [&](const auto& visit) {
@@ -109,8 +111,19 @@ Array Importer::booleans(const Rows& rows) const {
   rows.each([&](const Piece& piece, int64_t first) {
     if (piece.array == nullptr) return;
     const auto* bits = reinterpret_cast<const uint8_t*>(piece.buffer(1));
-    for (int64_t i = 0, bit = piece.start; i < piece.length; ++i, ++bit) {
-      values[first + i] = bits[bit >> 3] >> (bit & 7) & 1;
+    uint8_t* target = values + first;
+    for (int64_t bit = piece.start, end = bit + piece.length; bit < end;) {
+      if (bit % 8 != 0 || end - bit < 8) {
+        *target++ = bits[bit >> 3] >> (bit & 7) & 1;
+        ++bit;
+        continue;
+      }
+      // Byte i keeps bit i of its copy, and the sum carries that to the byte's top.
+      const uint64_t kept = (bits[bit >> 3] * kEachByte) & 0x8040201008040201U;
+      const uint64_t eight = ((kept + 0x7F * kEachByte) >> 7) & kEachByte;
+      std::memcpy(target, &eight, sizeof eight);
+      target += 8;
+      bit += 8;
     }
   });
   return column_in(block, Type::primitive(LAM_TAG_BOOL), rows.size());

@@ -19,10 +19,25 @@ struct Target {
   std::string_view format() const noexcept {
     return requested != nullptr && requested->format != nullptr ? requested->format : "";
   }
-  Target child(int64_t position, std::string child_path) const {
-    const bool known =
-        requested != nullptr && requested->children != nullptr && position < requested->n_children;
-    return {known ? requested->children[position] : nullptr, std::move(child_path), text_views};
+  /// For the items of a list.
+  Target items() const {
+    const bool list = format().starts_with("+") && format() != "+s" && children().size() == 1;
+    return {list ? children()[0] : nullptr, path, text_views};
+  }
+  Target field(std::string_view name, int64_t position) const {
+    const auto named = [name](const ArrowSchema* child) {
+      return child != nullptr && child->name != nullptr && child->name == name;
+    };
+    // Fields are mostly asked for in their own order.
+    const auto all = children();
+    const auto found = position < std::ssize(all) && named(all[position])
+                           ? all.begin() + position
+                           : std::find_if(all.begin(), all.end(), named);
+    return {found != all.end() ? *found : nullptr, child_path(path, name), text_views};
+  }
+  std::span<ArrowSchema* const> children() const noexcept {
+    if (requested == nullptr || requested->children == nullptr) return {};
+    return {requested->children, static_cast<size_t>(std::max<int64_t>(requested->n_children, 0))};
   }
 };
 
@@ -116,7 +131,7 @@ Node complexes(const Array& column, const Mask& live, const Target& target) {
   lam_array_places(column.get(), &place, nullptr);
   Node node = new_node("+s", live.size());
   for (const char* name : {"real", "imag"}) {
-    const Target inner = target.child(std::ssize(node.children), target.path);
+    const Target inner = target.field(name, std::ssize(node.children));
     add_child(node, export_column(Array::wrap(part, {live.size()}, place), live, inner), name,
               Role::kPart);
     if (live.size() > 0) place.offset += part.itemsize();
@@ -252,7 +267,7 @@ Node list_of(const Array& offsets, const Array& items, const Mask& live, const T
   Node node = new_node(small ? "+l" : "+L", live.size());
   add_offsets(node, offsets, small, target);
   const Mask visible = live.spread(static_cast<const int64_t*>(offsets.data()));
-  add_child(node, export_column(items, visible, target.child(0, target.path)), "item");
+  add_child(node, export_column(items, visible, target.items()), "item");
   return node;
 }
 
@@ -266,7 +281,7 @@ Node fixed_lists(const Array& column, const Mask& live, const Target& target) {
     return list_of(frozen_offsets(block, live.size() + 1), items, live, target);
   }
   Node node = new_node(fmt::format("+w:{}", extent), live.size());
-  add_child(node, export_column(items, live.repeat(extent), target.child(0, target.path)), "item");
+  add_child(node, export_column(items, live.repeat(extent), target.items()), "item");
   return node;
 }
 
@@ -280,7 +295,7 @@ void add_member(Node& node, const Type& dtype, const Array& column, const Mask& 
     fail_at(target.path, LAM_ERROR_UNSUPPORTED,
             fmt::format("the name of field {} holds a NUL, which Arrow's cannot", position));
   }
-  const Target inner = target.child(position, child_path(target.path, name));
+  const Target inner = target.field(name, position);
   add_child(node, export_column(column, visible, inner), name, tuple ? Role::kItem : Role::kNone);
 }
 
@@ -362,7 +377,8 @@ Node export_values(const Array& column, const Mask& visible, Mask& valid, bool& 
     case LAM_TAG_CATEGORICAL: return categoricals(column, visible, valid, optional, target);
     case LAM_TAG_TUPLE:
     case LAM_TAG_RECORD: return structs(column, live, target);
-    case LAM_TAG_UNION: return unions(column, visible, valid, optional, target);
+    case LAM_TAG_UNION:
+      return unions(members_apart(column, live), visible, valid, optional, target);
     default:
       return dtype.is(LAM_TYPE_COMPLEX) ? complexes(column, live, target)
                                         : numbers(column, live, target);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <vector>
 
-#include "exchange/mask.hpp"
 #include "lamina/support/checked.hpp"
 
 namespace lamina::exchange {
@@ -56,6 +55,13 @@ Array split_rows(const Array& column, int64_t rows, int64_t extent) {
   shape[0] = extent;
   shape.insert(shape.begin(), rows);
   return column.reshape(shape, LAM_RESHAPE_MAY_COPY);
+}
+
+Array members_apart(const Array& unions, const Mask& live) {
+  if (unions.is(LAM_ARRAY_COLUMNS)) return unions;
+  auto options = default_options<lam_copy_options>();
+  options.storage = LAM_STORAGE_COLUMNS;
+  return without_validity(live.hide_rest(unions).copy(&options));
 }
 
 Array from_zero(const Array& offsets) {

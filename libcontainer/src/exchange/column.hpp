@@ -7,6 +7,7 @@
 #include <cstring>
 #include <string_view>
 
+#include "exchange/mask.hpp"
 #include "lamina/parts.hpp"
 
 namespace lamina::exchange {
@@ -40,6 +41,10 @@ bool has_fixed_rows(const Array& column) noexcept;
 /// `n * k * T` as `nk * T`, and back.
 Array merge_rows(const Array& column);
 Array split_rows(const Array& column, int64_t rows, int64_t extent);
+
+/// A column of unions whose members do not overlay each other, so that each holds a sound value in
+/// every row. The column has no `?`; rows that are not `live` may change.
+Array members_apart(const Array& unions, const Mask& live);
 
 /// The column of int64 offsets, less the first of them. It is shared if that is 0 already.
 Array from_zero(const Array& offsets);

@@ -2,6 +2,7 @@
 // hold values from those that are missing, or lie under something that is.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "lamina/parts.hpp"
@@ -19,9 +20,12 @@ class Mask {
   /// The rows for which `has(row)` is true.
   static Mask where(int64_t size, const auto& has) {
     Block bitmap = new_bitmap(size);
-    auto* bytes = bitmap.data<uint8_t>();
-    for (int64_t row = 0; row < size; ++row) {
-      bytes[row >> 3] |= static_cast<uint8_t>((has(row) ? 1U : 0U) << (row & 7));
+    auto* words = bitmap.data<uint64_t>();
+    for (int64_t first = 0; first < size; first += 64) {
+      const int64_t count = std::min<int64_t>(size - first, 64);
+      uint64_t word = 0;
+      for (int64_t i = 0; i < count; ++i) word |= static_cast<uint64_t>(has(first + i)) << i;
+      *words++ = word;
     }
     return {{std::move(bitmap), 0}, size};
   }

@@ -1,10 +1,13 @@
 #include "exchange/text.hpp"
 
+#include <atomic>
 #include <cstddef>
 #include <cstring>
 #include <vector>
 
 #include "exchange/column.hpp"
+#include "lamina/parallel.hpp"
+#include "lamina/support/utf8.hpp"
 
 namespace lamina::exchange {
 namespace {
@@ -13,7 +16,53 @@ namespace {
 constexpr int kWindowBits = 30;
 constexpr int64_t kWindow = int64_t{1} << kWindowBits;
 
+constexpr int64_t kTaskRows = 8192;
+constexpr int64_t kRowNanoseconds = 8;
+
 bool needs_alignment(const Type& dtype) { return lam_type_target_align(dtype.get()) > 1; }
+
+/// The first `count` bytes of a word, none if that is negative.
+uint64_t low_bytes(uint64_t word, int64_t count) {
+  return count >= 8 ? word : word & ((uint64_t{1} << 8 * std::max<int64_t>(count, 0)) - 1);
+}
+
+template <class Offset>
+void fill_slots(lam_slot* slots, const void* offsets, const Block& text, const Mask& live,
+                int64_t first, int64_t last) {
+  const char* characters = text.data<char>();
+  const int64_t text_size = text.size();
+  for (int64_t row = first; row < last; ++row) {
+    const int64_t start = load<Offset>(offsets, row);
+    const int64_t size = live[row] ? load<Offset>(offsets, row + 1) - start : 0;
+    if (size > INT32_MAX) {
+      fail(LAM_ERROR_VALUE, "value {} has {} bytes, past the limit of 2^31 - 1", row, size);
+    }
+    // Whole words are read and then trimmed, as a copy of a varying size costs far more.
+    const char* value = characters + start;
+    char tail[kInlineText];
+    if (text_size - start < kInlineText) {
+      std::fill(std::copy_n(value, size, tail), std::end(tail), '\0');
+      value = tail;
+    }
+    const auto place = static_cast<uint64_t>(start >> kWindowBits | (start & (kWindow - 1)) << 32);
+    const uint64_t words[] = {
+        static_cast<uint64_t>(size) | low_bytes(load<uint32_t>(value), size) << 32,
+        size > kInlineText ? place : low_bytes(load<uint64_t>(value + 4), size - 4)};
+    std::memcpy(slots + row, words, sizeof words);
+  }
+}
+
+/// Whether the text of these rows is UTF-8 as a whole, and none of them begins inside a character.
+template <class Offset>
+bool all_utf8(const void* offsets, const char* characters, int64_t first, int64_t last) {
+  const int64_t end = load<Offset>(offsets, last);
+  for (int64_t row = first; row < last; ++row) {
+    const int64_t start = load<Offset>(offsets, row);
+    if (start < end && (characters[start] & 0xC0) == 0x80) return false;
+  }
+  return find_invalid_utf8({characters + load<Offset>(offsets, first), characters + end}) ==
+         std::string_view::npos;
+}
 
 }  // namespace
 
@@ -43,25 +92,14 @@ Array unpack_text(const Type& dtype, const void* offsets, const Block& text, con
   }
   const char* characters = text.data<char>();
   const Block slots = Block::allocate(checked_mul(count, sizeof(lam_slot)));
-  auto* slot = slots.data<lam_slot>();
-  for (int64_t row = 0; row < count; ++row, ++slot) {
-    *slot = {};
-    const int64_t start = load<Offset>(offsets, row);
-    const int64_t size = load<Offset>(offsets, row + 1) - start;
-    if (size == 0 || !live[row]) continue;
-    if (size > INT32_MAX) {
-      fail(LAM_ERROR_VALUE, "value {} has {} bytes, past the limit of 2^31 - 1", row, size);
-    }
-    slot->size = static_cast<int32_t>(size);
-    if (size <= kInlineText) {
-      std::memcpy(reinterpret_cast<char*>(slot) + offsetof(lam_slot, prefix), characters + start,
-                  static_cast<size_t>(size));
-    } else {
-      std::memcpy(slot->prefix, characters + start, sizeof slot->prefix);
-      slot->block = static_cast<int32_t>(start >> kWindowBits);
-      slot->offset = static_cast<int32_t>(start & (kWindow - 1));
-    }
-  }
+  std::atomic<bool> sound = true;
+  const bool is_string = dtype.tag() == LAM_TAG_STRING;
+  parallel_for(ceil_div(count, kTaskRows), count * kRowNanoseconds, [&](int64_t task) {
+    const int64_t first = task * kTaskRows;
+    const int64_t last = std::min(first + kTaskRows, count);
+    fill_slots<Offset>(slots.data<lam_slot>(), offsets, text, live, first, last);
+    if (is_string && !all_utf8<Offset>(offsets, characters, first, last)) sound = false;
+  });
   std::vector<Block> windows;
   std::vector<const lam_block*> handles{text.get()};
   for (int64_t start = kWindow; start < text.size(); start += kWindow) {
@@ -69,9 +107,11 @@ Array unpack_text(const Type& dtype, const void* offsets, const Block& text, con
         Block::wrap(characters + start, text.size() - start, LAM_BLOCK_READONLY, text));
     handles.push_back(windows.back().get());
   }
+  // Otherwise each value is checked by itself: the fault may lie in one that is not live.
+  const uint32_t flags = sound ? LAM_SLOTS_TRUSTED : 0;
   const lam_place place{slots.get(), 0, nullptr};
   return Array::from(lam_array_from_slots, dtype.get(), count, &place, nullptr, handles.data(),
-                     std::ssize(handles), 0U);
+                     std::ssize(handles), flags);
 }
 
 template Array unpack_text<int32_t>(const Type&, const void*, const Block&, const Mask&);

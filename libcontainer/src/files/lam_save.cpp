@@ -90,7 +90,8 @@ class Saver {
       }
       return;
     }
-    const Array copied = tags(rows).copy();
+    const Array apart = exchange::members_apart(rows, live);
+    const Array copied = tags(apart).copy();
     auto* active = static_cast<uint8_t*>(copied.data());
     for (int64_t row = 0; row < live.size(); ++row) {
       if (!live[row]) active[row] = 0;
@@ -98,7 +99,7 @@ class Saver {
     }
     sections_->write(Kind::kTags, active, live.size());
     for (int64_t i = 0; i < type.child_count(); ++i) {
-      column(type.child(i), member(rows, i),
+      column(type.child(i), member(apart, i),
              Mask::where(live.size(), [&](int64_t row) { return live[row] && active[row] == i; }),
              member(source, i));
     }
