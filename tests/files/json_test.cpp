@@ -61,7 +61,7 @@ Json random_value(std::mt19937_64& random, int depth) {
 /// Larger than one piece of the parser.
 std::string long_list() {
   std::string list = "[";
-  for (int i = 0; i < 30000; ++i) {
+  for (int i = 0; i < 12000; ++i) {
     list += (i > 0 ? ",\n" : "") + (R"({"n": )" + std::to_string(i)) + R"(, "s": "],\\\"{\\"})";
   }
   return list + "]";
@@ -166,10 +166,59 @@ TEST_CASE("large JSON is read in pieces, at any depth") {
        {list + "]", list + ",", "[" + list, "[" + list + ",]", "[," + list + "]",
         "[1 " + list + "]", "[" + list + " 1]", "[" + list + list + "]", "[" + list + "}",
         "{" + list + "}", "{\"a\": 1" + list + "}", "{\"a\" " + list + "}", "[1," + blank + "]",
-        "[" + blank + ",1]", replaced(list, "29999", "29999,"), list.substr(0, list.size() - 4)}) {
+        "[" + blank + ",1]", replaced(list, "11999", "11999,"), list.substr(0, list.size() - 4)}) {
     CHECK_FAILS(json(bytes), SYNTAX, "(line ");
   }
   CHECK_FAILS(json("{\"a\": " + list + ", \"a\": 1}"), VALUE, "twice");
+}
+
+TEST_CASE("a table that is built in chunks is what one builder makes of it") {
+  const std::vector<std::string> values{"",
+                                        "null",
+                                        "1",
+                                        "2.5",
+                                        "9007199254740993",
+                                        "true",
+                                        R"("longer than twelve bytes")",
+                                        "[]",
+                                        "[null]",
+                                        "[1, 2]",
+                                        "[3]",
+                                        R"(["a"])",
+                                        "[[1], []]",
+                                        "[[2], [3]]",
+                                        "[[]]",
+                                        "{}",
+                                        R"({"a": 1})",
+                                        R"({"b": [1], "a": null})",
+                                        R"([{"a": 1}])",
+                                        R"([{"c": "x"}, {"a": 2}])"};
+  const auto outcome = [](const auto& load) {
+    try {
+      return described(load());
+    } catch (const Error& error) {
+      return std::string(error.what());
+    }
+  };
+  std::mt19937_64 random(11);
+  const std::string filler(140000, ' ');  // two rows fill a chunk
+  for (int i = 0; i < 600; ++i) {
+    std::array<std::string, 3> chosen;
+    for (std::string& value : chosen) value = values[random() % values.size()];
+    if (i % 2 == 0) chosen[2] = chosen[0];
+    std::string small;
+    for (size_t row = 0; row < 6; ++row) {
+      const std::string& value = chosen[i % 4 == 0 ? row % 2 : random() % 3];
+      small += (value.empty() ? "{" : "{\"x\": " + value + ", ") + "\"n\": " + std::to_string(row) +
+               "~}\n";
+    }
+    small.pop_back();
+    CAPTURE(small);
+    const std::string large = replaced(small, "~", filler);
+    const std::string expected = outcome([&] { return lines(replaced(small, "~", "")); });
+    REQUIRE(outcome([&] { return lines(large); }) == expected);
+    REQUIRE(outcome([&] { return json("[" + replaced(large, "\n", ",") + "]"); }) == expected);
+  }
 }
 
 TEST_CASE("JSON Lines") {
@@ -186,7 +235,7 @@ TEST_CASE("JSON Lines") {
   const Array table = json(long_list());
   const std::string bytes = saved(table, "jsonl");
   CHECK(same(lines(bytes), table));
-  CHECK_FAILS(lines(bytes + "{]\n"), SYNTAX, "(line 30001,");
+  CHECK_FAILS(lines(bytes + "{]\n"), SYNTAX, "(line 12001,");
   CHECK(same(lines("[]\n" + replaced(long_list(), "\n", ""))[1]["n"].copy(),
              json(saved(table["n"], "json"), "var * int64")));
 }

@@ -87,7 +87,7 @@ class Surveyor {
     const auto units = settings_.flag("units");
     const auto header = settings_.flag("header");
 
-    trim_edges(skip, footer.value_or(0));
+    trim_edges(skip.value_or(0), footer.value_or(0));
     if (dialect_.delimiter == 0) dialect_.delimiter = detect_delimiter();
     const Sample sample(text_, dialect_, part_);
     Rows rows = sample.rows;
@@ -142,7 +142,7 @@ class Surveyor {
   }
 
   /// Removes a DOS end mark, a Markdown code fence, Excel's `sep=` line and what the options say.
-  void trim_edges(std::optional<int64_t> skip, int64_t footer) {
+  void trim_edges(int64_t skip, int64_t footer) {
     if (part_.ends_with('\x1A')) part_.remove_suffix(1);
     const char* top = part_.data();
     if (part_.starts_with("```") &&
@@ -158,7 +158,7 @@ class Surveyor {
       if (!settings_.text("delimiter")) dialect_.delimiter = line[4];
       drop_line();
     }
-    for (int64_t i = 0; i < skip.value_or(0) && top != end(); ++i) top = next_line(top, end());
+    for (int64_t i = 0; i < skip && top != end(); ++i) top = next_line(top, end());
     start_at(std::max(top, part_.data()));
     for (int64_t i = 0; i < footer && !part_.empty(); ++i) part_ = without_last_line(part_);
   }

@@ -1,5 +1,7 @@
 // Loading JSON and JSON Lines. The builder infers the type.
+#include <algorithm>
 #include <array>
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -8,6 +10,7 @@
 
 #include "files/ascii.hpp"
 #include "files/json/check.hpp"
+#include "files/json/join.hpp"
 #include "files/json/parser.hpp"
 #include "files/json/save.hpp"
 #include "lamina/parallel.hpp"
@@ -42,48 +45,102 @@ Revivals revivals_for(const Request& request) {
   return {wanted.complex && !clashing.complex, wanted.bytes && !clashing.bytes};
 }
 
-class Recorder {
+class Loader {
  public:
-  explicit Recorder(const Request& request)
-      : revivals_(revivals_for(request)), progress_(request.progress) {}
+  explicit Loader(const Request& request)
+      : request_(request), revivals_(revivals_for(request)), progress_(request.progress) {}
 
-  void record_document(std::string_view document, Builder& builder) {
+  Array load_document(std::string_view document) {
     const std::vector<Piece> pieces = split_document(document);
+    const auto is_items = [](const Piece& piece) { return piece.kind == Piece::Kind::kItems; };
+    if (pieces.size() > 2 && std::all_of(pieces.begin() + 1, pieces.end() - 1, is_items)) {
+      const auto record = [&](size_t i, Parser& parser, Builder& list) {
+        record_piece(pieces[i + 1], parser, list);
+      };
+      if (Array table = build_apart(pieces.size() - 2, document.size(), record)) return table;
+    }
+    progress_.begin_stage(std::ssize(document), kParsingShare);
+    Builder builder;
+    record_pieces(pieces, document.size(), builder);
+    return finish(builder);
+  }
+
+  Array load_lines(std::string_view document) {
+    const char end = line_end(document);
+    document = trimmed(document);
+    std::vector<std::string_view> chunks;
+    for (std::string_view rest = document; !rest.empty();
+         rest.remove_prefix(chunks.back().size())) {
+      chunks.push_back(rest.substr(0, rest.find(end, kPieceSize)));
+    }
+    const auto record = [&](size_t i, Parser& parser, Builder& list) {
+      record_chunk(chunks[i], end, parser, list);
+    };
+    if (Array table = build_apart(chunks.size(), document.size(), record)) return table;
+
+    progress_.begin_stage(std::ssize(document), kParsingShare);
+    std::vector<Builder> lists(chunks.size());
+    for_each_with_parser(chunks.size(), document.size(),
+                         [&](size_t i, Parser& parser) { record(i, parser, lists[i]); });
+    Builder builder;
+    builder.begin_list();
+    for (Builder& list : lists) builder.splice(list);
+    return finish(builder.end());
+  }
+
+ private:
+  Array finish(const Builder& builder) const {
+    auto options = default_options<lam_build_options>();
+    options.type = request_.type.get();
+    options.dtype = request_.dtype.get();
+    options.storage = LAM_STORAGE_COLUMNS;
+    options.lenient = 1;
+    return builder.finish(&options);
+  }
+
+  /// Finishing a builder takes one thread as long as parsing takes all of them. So the chunks of a
+  /// table are each finished on their own, and joined. Null if the list proves to be no such table.
+  Array build_apart(size_t chunks, size_t bytes, const auto& record) {
+    if (chunks < 2 || request_.type || request_.dtype) return {};
+    progress_.begin_stage(static_cast<int64_t>(bytes), kParsingShare);
+    std::vector<Array> tables(chunks);
+    std::atomic<bool> joinable = true;
+    for_each_with_parser(chunks, bytes, [&](size_t i, Parser& parser) {
+      if (!joinable) return;
+      Builder list;
+      record(i, parser, list);
+      try {
+        tables[i] = finish(list);
+      } catch (const Error&) {
+        // The whole list gives the same error, with the right position.
+      }
+      if (!tables[i] || !is_joinable(tables[i])) joinable = false;
+    });
+    return joinable ? join_tables(tables) : Array();
+  }
+
+  void record_piece(const Piece& piece, Parser& parser, Builder& builder) {
+    parser.record(piece, builder);
+    progress_.advance(std::ssize(piece.text));
+  }
+
+  void record_pieces(const std::vector<Piece>& pieces, size_t bytes, Builder& builder) {
     std::vector<std::optional<Builder>> lists(pieces.size());
-    for_each_with_parser(pieces.size(), document.size(), [&](size_t i, Parser& parser) {
-      if (pieces[i].kind != Piece::Kind::kItems) return;
-      parser.record(pieces[i], lists[i].emplace());
-      progress_.advance(std::ssize(pieces[i].text));
+    for_each_with_parser(pieces.size(), bytes, [&](size_t i, Parser& parser) {
+      if (pieces[i].kind == Piece::Kind::kItems)
+        record_piece(pieces[i], parser, lists[i].emplace());
     });
     for_each_with_parser(1, 0, [&](size_t /*only*/, Parser& parser) {
       for (size_t i = 0; i < pieces.size(); ++i) {
         if (auto& list = lists[i]) {
           builder.splice(*list);
         } else {
-          parser.record(pieces[i], builder);
-          progress_.advance(std::ssize(pieces[i].text));
+          record_piece(pieces[i], parser, builder);
         }
       }
     });
   }
 
-  void record_lines(std::string_view document, Builder& builder) {
-    const char end = line_end(document);
-    std::vector<std::string_view> chunks;
-    for (std::string_view rest = document; !rest.empty();
-         rest.remove_prefix(chunks.back().size())) {
-      chunks.push_back(rest.substr(0, rest.find(end, kPieceSize)));
-    }
-    std::vector<Builder> lists(chunks.size());
-    for_each_with_parser(chunks.size(), document.size(), [&](size_t i, Parser& parser) {
-      record_chunk(chunks[i], end, parser, lists[i]);
-    });
-    builder.begin_list();
-    for (Builder& list : lists) builder.splice(list);
-    builder.end();
-  }
-
- private:
   void record_chunk(std::string_view chunk, char end, Parser& parser, Builder& list) {
     int64_t unreported = std::ssize(chunk);
     list.begin_list();
@@ -91,7 +148,7 @@ class Recorder {
       const std::string_view line = chunk.substr(0, chunk.find(end));
       chunk.remove_prefix(std::min(line.size() + 1, chunk.size()));
       if (line.size() > kPieceSize && !trimmed(line).empty()) {
-        record_document(line, list);
+        record_pieces(split_document(line), line.size(), list);
         unreported -= std::ssize(line);
       } else if (line.starts_with('{') || !trimmed(line).empty()) {
         parser.record({Piece::Kind::kValue, line}, list);
@@ -120,6 +177,7 @@ class Recorder {
     return parser;
   }
 
+  const Request& request_;
   Revivals revivals_;
   Progress& progress_;
   std::mutex mutex_;
@@ -130,20 +188,9 @@ Array load(Input input, const Request& request, bool lines) {
   const Text text(std::move(input), request.settings, false);
   const std::string_view document = text.view();
   if (!lines && trimmed(document).empty()) fail(LAM_ERROR_SYNTAX, "the file is empty");
-  request.progress.begin_stage(std::ssize(document), kParsingShare);
   try {
-    Builder builder;
-    if (lines) {
-      Recorder(request).record_lines(document, builder);
-    } else {
-      Recorder(request).record_document(document, builder);
-    }
-    auto options = default_options<lam_build_options>();
-    options.type = request.type.get();
-    options.dtype = request.dtype.get();
-    options.storage = LAM_STORAGE_COLUMNS;
-    options.lenient = 1;
-    return builder.finish(&options);
+    Loader loader(request);
+    return lines ? loader.load_lines(document) : loader.load_document(document);
   } catch (const Malformed&) {
     check_document(text, document, lines);
     fail(LAM_ERROR_SYNTAX, "the text is not JSON");
