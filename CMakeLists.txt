@@ -13,6 +13,9 @@ add_subdirectory(bindings/cpp)
 add_subdirectory(libtypes)
 add_subdirectory(libcontainer)
 add_subdirectory(libkernels)
+if(NOT LAMINA_LIBRARIES_ONLY)
+  add_subdirectory(tools/cli)
+endif()
 
 include(LaminaInstall)
 

@@ -26,3 +26,5 @@ lamina_test(cpp Lamina::container)
 include(cpp/kernel.cmake)
 lamina_test(exchange Lamina::container)
 target_include_directories(test-exchange SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+
+include(Scripts.cmake)
