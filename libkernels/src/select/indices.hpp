@@ -1,0 +1,57 @@
+// Integers that a user gives as indices or counts.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "engine/tiles.hpp"
+#include "select/picks.hpp"
+
+namespace lamina {
+
+/// The elements of an array of any integer type and shape, in order, as int64.
+class Integers {
+ public:
+  /// `role` names them in errors. An array without values may have any number type, since that is
+  /// how `[]` is inferred.
+  Integers(const Array& array, std::string_view role);
+
+  /// The array's dimensions.
+  const std::vector<Level>& levels() const { return levels_; }
+  int64_t count() const { return values_.shape()[0]; }
+  bool optional() const { return bits_ != nullptr; }
+  bool present(int64_t i) const { return bits_ == nullptr || is_set(bits_, validity_.offset + i); }
+  int64_t operator[](int64_t i) const { return data_[i]; }
+  const Validity& validity() const { return validity_; }
+  /// ", at [1][0] of the indices", or nothing if there are no dimensions.
+  std::string place(int64_t i) const;
+
+  /// As positions in a dimension of this extent, with gaps for the missing ones: a contiguous
+  /// `count() * int64`, which may be the user's own memory. Throws if one is out of range.
+  Array positions(int64_t extent) const;
+  /// Integer i, which is present, as a position in a list of this length.
+  int64_t position(int64_t i, int64_t length) const {
+    const int64_t index = data_[i] + (data_[i] < 0 ? length : 0);
+    if (index < 0 || index >= length) fail_range(i, length);
+    return index;
+  }
+
+ private:
+  [[noreturn]] void fail_range(int64_t i, int64_t length) const;
+
+  std::string_view role_;
+  std::vector<Level> levels_;
+  Array values_;
+  Validity validity_;
+  const int64_t* data_;
+  const uint8_t* bits_;
+};
+
+/// Takes off the leading `depth` dimensions. The values have one dimension in their place, even if
+/// `depth` is 0. Throws if the array is a missing list.
+Nested items_of(const Array& array, int32_t depth);
+
+/// The reverse.
+Array with_levels(std::span<const Level> levels, const Array& values);
+
+}  // namespace lamina

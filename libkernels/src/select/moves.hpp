@@ -1,0 +1,21 @@
+// The loops that move picked items as bytes and as bits.
+#pragma once
+
+#include "select/picks.hpp"
+
+namespace lamina {
+
+/// Whether an array is strided and its elements, apart from their own `?`, are only their bytes.
+bool is_raw(const Array& array);
+
+/// The picked items of a strided array, packed. A gap is all zero.
+Block gather_bytes(const Array& source, const Picks& picks);
+
+/// The picked runs of `width` bits. A gap is unset, and without a bitmap the rest is set.
+Validity gather_bits(const Validity& source, int64_t width, const Picks& picks);
+
+/// The reverse of gather_bytes. Item i comes from `from + i * stride`; of repeated picks the last
+/// wins, and gaps are skipped. All that can fail comes before the first write.
+void scatter_bytes(const Array& target, const Picks& picks, const std::byte* from, int64_t stride);
+
+}  // namespace lamina

@@ -1,0 +1,114 @@
+// Which items to take, and in what order.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+
+#include "engine/nested.hpp"
+
+namespace lamina {
+
+/// The position that stands for no item.
+inline constexpr int64_t kGap = -1;
+
+/// A new `count * int64` whose numbers the caller must all write.
+Array new_positions(int64_t count);
+
+/// Calls `body(first, end)` for ranges that together cover `count` things, on several threads.
+void for_ranges(int64_t count, float nanoseconds_each,
+                const std::function<void(int64_t first, int64_t end)>& body);
+
+/// A bit for each item, and how many are set before it.
+class Mask {
+ public:
+  /// Set where numbers in one dimension are present and not zero.
+  explicit Mask(const Array& numbers);
+  Mask(const Validity& bits, int64_t size);
+
+  int64_t size() const { return size_; }
+  int64_t count() const { return before(size_); }
+  /// `position` may be `size()`.
+  int64_t before(int64_t position) const {
+    const uint64_t below = (uint64_t{1} << (position & 63)) - 1;
+    return ranks_[position >> 6] + __builtin_popcountll(words_[position >> 6] & below);
+  }
+  /// `size() / 64 + 1` words, in which the bits past the end are zero.
+  const uint64_t* words() const { return words_; }
+  /// Writes the positions of the set bits from the `first`th on.
+  void find(int64_t first, std::span<int64_t> positions) const;
+  /// Lists of the items, with only those whose bits are set.
+  Level filter(const Level& lists) const;
+
+ private:
+  Mask(int64_t size, const std::function<void(uint64_t*, int64_t first, int64_t count)>& read);
+
+  int64_t size_;
+  Block block_;
+  uint64_t* words_;
+  int64_t* ranks_;
+};
+
+/// Positions that are in range or kGap. They are made a tile at a time, so most are never stored.
+class Picks {
+ public:
+  /// Writes the picks from the `first`th on. It is called on many threads, and cannot fail.
+  using Formula = std::function<void(int64_t first, std::span<int64_t> positions)>;
+  using Visitor = std::function<void(int64_t first, std::span<const int64_t> positions)>;
+
+  /// Neighbouring items: list r of `lists` has those from `starts[r]` on, or gaps if that is kGap.
+  struct Runs {
+    Array starts;
+    Level lists;
+  };
+
+  /// `gaps` says whether there may be any, and so decides the type of what is gathered.
+  /// The array is a contiguous `n * int64`; the span is borrowed.
+  static Picks listed(const Array& positions, bool gaps = false);
+  static Picks listed(std::span<const int64_t> positions, bool gaps = false);
+  static Picks masked(const Mask& mask);
+  static Picks runs(const Runs& runs, bool gaps = false);
+  static Picks computed(int64_t count, Formula formula, bool gaps = false);
+
+  int64_t count() const { return count_; }
+  bool gaps() const { return gaps_; }
+  /// What they were made from, for loops that have a faster way with it.
+  const std::optional<Mask>& mask() const { return mask_; }
+  const std::optional<Runs>& runs() const { return runs_; }
+
+  /// Visits tiles of `size` picks, at most kTile, on several threads.
+  void for_tiles(int64_t size, float nanoseconds_each, const Visitor& visit) const;
+  void for_tiles_in_order(const Visitor& visit) const;
+  /// All of them, as a new array.
+  Array positions() const;
+  /// Whether writing to this array could change them.
+  bool depends_on(const Array& array) const;
+
+ private:
+  Picks(int64_t count, bool gaps) : count_(count), gaps_(gaps) {}
+  void visit_range(int64_t first, int64_t end, int64_t size, const Visitor& visit) const;
+
+  int64_t count_;
+  bool gaps_;
+  const int64_t* listed_ = nullptr;
+  Array owner_;
+  Formula formula_;
+  std::optional<Mask> mask_;
+  std::optional<Runs> runs_;
+};
+
+/// Calls `body(row, done, skip, count)` for each part of a list that lies among the `size` items
+/// from `first` on: it is `count` items long, `skip` into its list and `done` past `first`.
+void for_list_parts(const Level& lists, int64_t first, int64_t size, const auto& body) {
+  if (size == 0) return;
+  int64_t row = lists.row_of(first);
+  int64_t skip = first - lists.start(row);
+  for (int64_t done = 0; done < size; ++row, skip = 0) {
+    const int64_t count = std::min(lists.length(row) - skip, size - done);
+    body(row, done, skip, count);
+    done += count;
+  }
+}
+
+}  // namespace lamina
