@@ -11,7 +11,7 @@ strict=(-pedantic-errors -Wall -Wextra -Werror -fsyntax-only)
 declared() {
   for header in "$1"/lamina/*.h; do printf '#include "%s"\n' "$header"; done |
     "$CC" -E -P -I"$prefix/include" - | tr '\n;' ' \n' |
-    sed -n 's/.*visibility("default")))[^(]*\b\([A-Za-z0-9_]*\) *(.*/\1/p' | sort -u
+    sed -n 's/.*visibility("default")))[^(]*[ *]\([A-Za-z0-9_]\+\) *(.*/\1/p' | sort -u
 }
 
 exported() {
