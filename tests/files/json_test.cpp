@@ -172,7 +172,7 @@ TEST_CASE("large JSON is read in pieces, at any depth") {
   CHECK_FAILS(json("{\"a\": " + list + ", \"a\": 1}"), VALUE, "twice");
 }
 
-TEST_CASE("a table that is built in chunks is what one builder makes of it") {
+TEST_CASE("a list that is built in chunks is what one builder makes of it") {
   const std::vector<std::string> values{"",
                                         "null",
                                         "1",
@@ -202,15 +202,19 @@ TEST_CASE("a table that is built in chunks is what one builder makes of it") {
   };
   std::mt19937_64 random(11);
   const std::string filler(140000, ' ');  // two rows fill a chunk
-  for (int i = 0; i < 600; ++i) {
+  for (int i = 0; i < 900; ++i) {
     std::array<std::string, 3> chosen;
     for (std::string& value : chosen) value = values[random() % values.size()];
     if (i % 2 == 0) chosen[2] = chosen[0];
     std::string small;
     for (size_t row = 0; row < 6; ++row) {
       const std::string& value = chosen[i % 4 == 0 ? row % 2 : random() % 3];
-      small += (value.empty() ? "{" : "{\"x\": " + value + ", ") + "\"n\": " + std::to_string(row) +
-               "~}\n";
+      if (i % 3 == 0) {
+        small += "~" + (value.empty() ? "0" : value) + "\n";
+      } else {
+        small += (value.empty() ? "{" : "{\"x\": " + value + ", ") +
+                 "\"n\": " + std::to_string(row) + "~}\n";
+      }
     }
     small.pop_back();
     CAPTURE(small);

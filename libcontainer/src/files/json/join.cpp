@@ -146,19 +146,22 @@ Array join(std::vector<Part> parts, int64_t rows) {
 
 }  // namespace
 
-bool is_joinable(const Array& table) {
-  return table.ndim() == 1 && table.dtype().tag() == LAM_TAG_RECORD && is_plain(table.dtype());
-}
+bool is_joinable(const Array& chunk) { return is_plain(chunk.pattern()); }
 
-Array join_tables(std::span<const Array> tables) {
+Array join_chunks(std::span<const Array> chunks) {
   std::vector<Part> parts;
   int64_t rows = 0;
-  for (const Array& table : tables) {
-    parts.push_back({table, rows, table.length()});
+  for (const Array& chunk : chunks) {
+    parts.push_back({plain(chunk), rows, chunk.length()});
     rows += parts.back().rows;
   }
   try {
-    return join(std::move(parts), rows);
+    const Array whole = join(std::move(parts), rows);
+    if (whole.is(LAM_ARRAY_RECTANGULAR)) return whole;
+    // Inference makes every dimension of ragged lists `var`, the outermost too.
+    const Array bounds = Array::empty(Type::primitive(LAM_TAG_INT64), {2});
+    static_cast<int64_t*>(bounds.data())[1] = rows;
+    return nest(bounds, whole)[0];
   } catch (const Mismatch&) {
     return {};
   }

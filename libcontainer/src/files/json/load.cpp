@@ -57,7 +57,7 @@ class Loader {
       const auto record = [&](size_t i, Parser& parser, Builder& list) {
         record_piece(pieces[i + 1], parser, list);
       };
-      if (Array table = build_apart(pieces.size() - 2, document.size(), record)) return table;
+      if (Array whole = build_apart(pieces.size() - 2, document.size(), record)) return whole;
     }
     progress_.begin_stage(std::ssize(document), kParsingShare);
     Builder builder;
@@ -76,7 +76,7 @@ class Loader {
     const auto record = [&](size_t i, Parser& parser, Builder& list) {
       record_chunk(chunks[i], end, parser, list);
     };
-    if (Array table = build_apart(chunks.size(), document.size(), record)) return table;
+    if (Array whole = build_apart(chunks.size(), document.size(), record)) return whole;
 
     progress_.begin_stage(std::ssize(document), kParsingShare);
     std::vector<Builder> lists(chunks.size());
@@ -98,25 +98,25 @@ class Loader {
     return builder.finish(&options);
   }
 
-  /// Finishing a builder takes one thread as long as parsing takes all of them. So the chunks of a
-  /// table are each finished on their own, and joined. Null if the list proves to be no such table.
+  /// Finishing a builder is half of the work, on one thread. So the chunks of a list are each
+  /// finished on their own, and joined. Null if their types do not allow that.
   Array build_apart(size_t chunks, size_t bytes, const auto& record) {
     if (chunks < 2 || request_.type || request_.dtype) return {};
     progress_.begin_stage(static_cast<int64_t>(bytes), kParsingShare);
-    std::vector<Array> tables(chunks);
+    std::vector<Array> arrays(chunks);
     std::atomic<bool> joinable = true;
     for_each_with_parser(chunks, bytes, [&](size_t i, Parser& parser) {
       if (!joinable) return;
       Builder list;
       record(i, parser, list);
       try {
-        tables[i] = finish(list);
+        arrays[i] = finish(list);
       } catch (const Error&) {
         // The whole list gives the same error, with the right position.
       }
-      if (!tables[i] || !is_joinable(tables[i])) joinable = false;
+      if (!arrays[i] || !is_joinable(arrays[i])) joinable = false;
     });
-    return joinable ? join_tables(tables) : Array();
+    return joinable ? join_chunks(arrays) : Array();
   }
 
   void record_piece(const Piece& piece, Parser& parser, Builder& builder) {
