@@ -11,8 +11,8 @@ typedef struct lam_eval_options {
 } lam_eval_options;
 
 /* Evaluates the text, in which `names` stand for their values. The result may be a view of one of
- * them. Several results, as of "divmod(x, 2)" or "min(x), max(x)", come as one array that is a
- * tuple of them; take them out with lam_array_index.
+ * them. Several results, as of "min(x), max(x)" or of a function with two outputs, come as one
+ * array that is a tuple of them; take them out with lam_array_index.
  *
  * Errors: those of lam_eval_check and of the functions called; LAM_ERROR_VALUE for a name that is
  * unknown or given twice. An error in the text has a byte offset and shows the place. */
