@@ -84,7 +84,7 @@ class Surveyor {
     const size_t empty_rows = settings_.choice("empty_rows", {"skip", "keep"}).value_or(kNotSaid);
     const auto skip = settings_.count("skip");
     const auto footer = settings_.count("footer");
-    const auto units = settings_.flag("units");
+    const bool has_units = settings_.flag("units").value_or(false);
     const auto header = settings_.flag("header");
 
     trim_edges(skip.value_or(0), footer.value_or(0));
@@ -104,9 +104,9 @@ class Surveyor {
       layout.names = read_names(rows);
       begin = rows[0].end;
       rows = rows.subspan(1);
-      if (!units) refuse_units(rows);
+      if (!settings_.text("units")) refuse_units(rows);
     }
-    if (units.value_or(false) && !rows.empty()) {
+    if (has_units && !rows.empty()) {
       begin = rows[0].end;
       rows = rows.subspan(1);
     }
