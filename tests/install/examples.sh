@@ -14,6 +14,7 @@ stated_output() {
 }
 
 for example in "$root"/docs/examples/*; do
+  [[ $example == *.py ]] && continue # the Python tests run those
   mkdir "${example##*/}" && cd "${example##*/}" || exit
   case $example in
     *.c) succeeds "$CC" -std=c99 "${strict[@]}" "$example" "${flags[@]}" -o example ;;

@@ -27,6 +27,9 @@ LAM_API lam_error* lam_builder_add_missing(lam_builder* builder);
 LAM_API lam_error* lam_builder_add_bool(lam_builder* builder, lam_bool value);
 LAM_API lam_error* lam_builder_add_int(lam_builder* builder, int64_t value);
 LAM_API lam_error* lam_builder_add_uint(lam_builder* builder, uint64_t value);
+/* An integer beyond both of those, as the nearest double. Only a float or complex type that is given
+ * can hold it; elsewhere it is a LAM_CODE_OVERFLOW. */
+LAM_API lam_error* lam_builder_add_big_int(lam_builder* builder, double nearest);
 LAM_API lam_error* lam_builder_add_float(lam_builder* builder, double value);
 LAM_API lam_error* lam_builder_add_complex(lam_builder* builder, double real, double imaginary);
 /* Errors: LAM_ERROR_VALUE if a string is not UTF-8, or either has 2^31 bytes or more. */

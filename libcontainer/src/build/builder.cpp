@@ -210,6 +210,13 @@ lam_error* lam_builder_add_uint(lam_builder* builder, uint64_t value) {
   return add_number(builder, value > INT64_MAX ? Op::kUint : Op::kInt, value);
 }
 
+lam_error* lam_builder_add_big_int(lam_builder* builder, double nearest) {
+  return guard([&] {
+    tape_of(builder).add_text(Op::kBigInt,
+                              {reinterpret_cast<const char*>(&nearest), sizeof nearest});
+  });
+}
+
 lam_error* lam_builder_add_float(lam_builder* builder, double value) {
   return add_number(builder, Op::kFloat, value);
 }

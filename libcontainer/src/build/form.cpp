@@ -48,6 +48,7 @@ Leaf leaf_of(const Type& type) {
 Leaf leaf_of(Op op) {
   switch (op) {
     case Op::kBool: return Leaf::kBool;
+    case Op::kBigInt: return Leaf::kNumber;
     case Op::kString: return Leaf::kText;
     case Op::kBytes: return Leaf::kBytes;
     case Op::kTuple: return Leaf::kTuple;

@@ -76,6 +76,10 @@ int64_t Inference::add_run(Head& head, int64_t limit) {
     head.skip();
     return 1;
   }
+  if (op == Op::kBigInt) {
+    fail_with_code(LAM_CODE_OVERFLOW, "no integer type holds {}; give a float type",
+                   head.describe());
+  }
   Inference& place = lenient_ ? place_for(head) : *this;
   const Shape shape = op == Op::kList ? Shape::kList : Shape::kLeaf;
   if (place.shape_ != Shape::kUnknown && (place.shape_ != shape || place.leaf_ != leaf_of(op))) {

@@ -6,6 +6,7 @@
 //   list, tuple, record   int64 count, pointer past the last item; then the items
 //   numbers and bools     uint16 count; then the values, in their wide type
 //   string, bytes, name   uint32 size; then the text. A name comes before each value of a record
+//   big integer           the same, with a double for its text
 //   jump                  pointer to the next entry, in another chunk
 #pragma once
 
@@ -28,6 +29,7 @@ enum class Op : uint8_t {
   kComplex,
   kString,
   kBytes,
+  kBigInt,
   kList,
   kTuple,
   kRecord,
@@ -89,6 +91,10 @@ class Head {
       skip_numbers(1);
     } else if (op == Op::kMissing) {
       ++at_;
+    } else if (op == Op::kBigInt) {
+      value.sort = Sort::kFloat;
+      value.is_big_int = true;
+      std::memcpy(value.number.data(), text().data(), sizeof(double));
     } else {
       value.text = text();
     }

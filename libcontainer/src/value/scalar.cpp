@@ -36,7 +36,7 @@ int64_t level_position(const Type& type, const Scalar& value) {
   if (value.sort == Sort::kInt || (value.sort == Sort::kUint && level.integer >= 0)) {
     level.kind = LAM_LEVEL_INTEGER;
   }
-  if (value.sort == Sort::kFloat) level.kind = LAM_LEVEL_FLOAT;
+  if (value.sort == Sort::kFloat && !value.is_big_int) level.kind = LAM_LEVEL_FLOAT;
   if (value.sort == Sort::kString) level.kind = LAM_LEVEL_TEXT;
   int64_t position = lam_type_find_level(type.get(), &level);
   level.kind = LAM_LEVEL_NA;
@@ -47,6 +47,9 @@ int64_t level_position(const Type& type, const Scalar& value) {
 }
 
 void store_number(const Node& leaf, const Scalar& value, Origin origin, std::byte* data) {
+  if (value.is_big_int && sort_of(leaf.tag) < Sort::kFloat) {
+    fail_with_code(LAM_CODE_OVERFLOW, "{} does not fit {}", brief(value), brief(leaf.dtype));
+  }
   if (!value.is_number() || (origin == Origin::kProgram && !accepts_number(leaf.tag, value.sort))) {
     fail_to_store(brief(value), leaf.dtype);
   }
@@ -90,7 +93,7 @@ std::string brief(const Scalar& value) {
     case Sort::kBytes: return fmt::format("{} bytes", value.text.size());
     case Sort::kBool: return value.as<uint8_t>() != 0 ? "true" : "false";
     default: {
-      std::string text;
+      std::string text = value.is_big_int ? "an integer of about " : "";
       append_number(text, lam_type_tag(wide_type(value.sort)), value.number.data());
       return text;
     }

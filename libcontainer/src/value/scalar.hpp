@@ -23,6 +23,7 @@ struct Scalar {
   Sort sort = Sort::kMissing;
   alignas(8) std::array<std::byte, 16> number{};  // a value of the wide type
   std::string_view text;                          // borrowed
+  bool is_big_int = false;  // a float that stands for an integer beyond 64 bits
 
   static Scalar of(Sort sort, const auto& value) {
     Scalar scalar{sort, {}, {}};

@@ -1,0 +1,189 @@
+"""NumPy's calls on Lamina's arrays.
+
+A call goes to Lamina's function where that means the same and takes all the arguments given. Any
+other runs in NumPy, on NumPy's views of the data.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lamina import _registry, _views
+from lamina._core import Array, Function
+from lamina._numpy import to_argument
+
+# The ufuncs whose names differ from ours.
+_UFUNCS = {
+    "arccos": "acos",
+    "arccosh": "acosh",
+    "arcsin": "asin",
+    "arcsinh": "asinh",
+    "arctan": "atan",
+    "arctan2": "atan2",
+    "arctanh": "atanh",
+    "conjugate": "conj",
+    "rint": "round",
+}
+_REDUCTIONS = {
+    "add": "sum",
+    "logical_and": "all",
+    "logical_or": "any",
+    "maximum": "max",
+    "minimum": "min",
+    "multiply": "prod",
+}
+
+
+class _Route(NamedTuple):
+    """How to read a NumPy function's positional arguments: so many operands, and then options."""
+
+    operands: int
+    options: str = ""
+    name: str = ""  # ours, if it differs
+
+
+_ROUTES = {
+    "all": _Route(1, "axis out keepdims"),
+    "amax": _Route(1, "axis out keepdims", "max"),
+    "amin": _Route(1, "axis out keepdims", "min"),
+    "any": _Route(1, "axis out keepdims"),
+    "argmax": _Route(1, "axis out"),
+    "argmin": _Route(1, "axis out"),
+    "argsort": _Route(1, "axis"),
+    "around": _Route(1, "decimals out", "round"),
+    "astype": _Route(2),
+    "clip": _Route(3, "out"),
+    "concatenate": _Route(1, "axis out", "concat"),
+    "copy": _Route(1),
+    "count_nonzero": _Route(1, "axis"),
+    "cumprod": _Route(1, "axis dtype out"),
+    "cumsum": _Route(1, "axis dtype out"),
+    "cumulative_prod": _Route(1),
+    "cumulative_sum": _Route(1),
+    "diff": _Route(1, "n axis"),
+    "full_like": _Route(2, "dtype"),
+    "imag": _Route(1),
+    "max": _Route(1, "axis out keepdims"),
+    "mean": _Route(1, "axis dtype out keepdims"),
+    "median": _Route(1, "axis out"),
+    "min": _Route(1, "axis out keepdims"),
+    "nonzero": _Route(1),
+    "ones_like": _Route(1, "dtype"),
+    "prod": _Route(1, "axis dtype out keepdims"),
+    "quantile": _Route(2, "axis out"),
+    "real": _Route(1),
+    "repeat": _Route(2, "axis"),
+    "roll": _Route(2, "axis"),
+    "round": _Route(1, "decimals out"),
+    "searchsorted": _Route(2, "side"),
+    "sort": _Route(1, "axis"),
+    "stack": _Route(1, "axis out"),
+    "std": _Route(1, "axis dtype out ddof keepdims"),
+    "sum": _Route(1, "axis dtype out keepdims"),
+    "take": _Route(2, "axis out"),
+    "take_along_axis": _Route(2, "axis"),
+    "tile": _Route(2),
+    "var": _Route(1, "axis dtype out ddof keepdims"),
+    "where": _Route(3),
+    "zeros_like": _Route(1, "dtype"),
+}
+
+# These take the array and then arguments that ours read alike, by position or by these names.
+_VIEWS: dict[str, tuple[Callable[..., Any], set[str]]] = {
+    "broadcast_to": (_views.broadcast_to, {"shape"}),
+    "expand_dims": (_views.expand_dims, {"axis"}),
+    "flip": (_views.flip, {"axis"}),
+    "ndim": (lambda x: x.ndim, set()),
+    "ravel": (Array.ravel, set()),
+    "reshape": (_views.reshape, {"shape", "order", "copy"}),
+    "shape": (lambda x: x.shape, set()),
+    "squeeze": (_views.squeeze, {"axis"}),
+    "transpose": (_views.transpose, {"axes"}),
+}
+
+
+def _for_numpy(value: Any) -> Any:
+    if isinstance(value, Array):
+        return to_argument(value)
+    if type(value) in (list, tuple):
+        return type(value)(map(_for_numpy, value))
+    return value
+
+
+def _run_in_numpy(
+    function: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]
+) -> Any:
+    converted = {name: _for_numpy(value) for name, value in keywords.items()}
+    result = function(*_for_numpy(arguments), **converted)
+    out, given = converted.get("out"), keywords.get("out")
+    if isinstance(out, tuple) and isinstance(given, tuple) and len(out) == 1:
+        out, given = out[0], given[0]
+    return given if out is not None and result is out else result
+
+
+def _find(name: str, keywords: dict[str, Any]) -> Function | None:
+    """Our function of that name, if it takes these keywords, which are renamed to suit it."""
+    function = _registry.functions.get(name)
+    if function is None:
+        return None
+    known = {name for name, flags, _, _ in function._parameters if flags & _registry.KEYWORD}
+    if "ddof" in keywords and "ddof" not in known and "correction" not in keywords:
+        keywords["correction"] = keywords.pop("ddof")
+    for option in ("dtype", "out"):
+        if keywords.get(option) is None:
+            keywords.pop(option, None)
+    return function if known >= keywords.keys() else None
+
+
+def _is_ours(cls: type) -> bool:
+    return issubclass(cls, Array) or cls.__array_ufunc__ is np.ndarray.__array_ufunc__  # type: ignore[attr-defined]
+
+
+def call_ufunc(
+    ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], keywords: dict[str, Any]
+) -> Any:
+    """`Array.__array_ufunc__`."""
+    outputs = keywords.get("out", ())
+    classes = {type(value) for value in (*inputs, *outputs)}
+    if not all(_is_ours(cls) for cls in classes if hasattr(cls, "__array_ufunc__")):
+        return NotImplemented
+    name = ufunc.__name__
+    options = dict(keywords)
+    if len(outputs) == 1:
+        options["out"] = outputs[0]
+    function = None
+    if getattr(np, name, None) is ufunc and all(output is not None for output in outputs):
+        if method == "__call__":
+            function = _find(_UFUNCS.get(name, name), options)
+        elif method == "reduce" and name in _REDUCTIONS:
+            options.setdefault("axis", 0)
+            function = _find(_REDUCTIONS[name], options)
+    if function is None:
+        return _run_in_numpy(getattr(ufunc, method), inputs, keywords)
+    return function(*inputs, **options)
+
+
+def call_function(
+    function: Callable[..., Any],
+    types: Collection[type],
+    arguments: tuple[Any, ...],
+    keywords: dict[str, Any],
+) -> Any:
+    """`Array.__array_function__`."""
+    if not all(issubclass(cls, Array | np.ndarray) for cls in types):
+        return NotImplemented
+    name = function.__name__ if getattr(np, function.__name__, None) is function else ""
+    if name in _VIEWS and 1 <= len(arguments) <= 1 + bool(_VIEWS[name][1]):
+        view, known = _VIEWS[name]
+        if known >= keywords.keys():
+            return view(*arguments, **keywords)
+    if route := _ROUTES.get(name):
+        names, given = route.options.split(), arguments[route.operands :]
+        if route.operands <= len(arguments) <= route.operands + len(names):
+            options = dict(zip(names, given, strict=False), **keywords)
+            if ours := _find(route.name or name, options):
+                return ours(*arguments[: route.operands], **options)
+    return _run_in_numpy(function, arguments, keywords)

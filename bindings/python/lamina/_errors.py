@@ -1,0 +1,35 @@
+"""Exceptions that are two of Python's at once, so that callers may catch either."""
+
+__all__ = ["ExportError", "MissingFieldError", "ParseError", "RangeError"]
+
+
+class ParseError(ValueError):
+    """Text or a file does not parse. `offset` is the byte at fault, or None."""
+
+    __module__ = "lamina"
+
+    def __init__(self, message: str, offset: int = -1) -> None:
+        super().__init__(message)
+        self.offset = offset if offset >= 0 else None
+
+
+class RangeError(OverflowError, ValueError):
+    """A number does not fit its target."""
+
+    __module__ = "lamina"
+
+
+class MissingFieldError(KeyError, ValueError):
+    """A dict lacks a field of its record."""
+
+    __module__ = "lamina"
+
+    def __str__(self) -> str:
+        # KeyError would quote the message, as if it were the key.
+        return Exception.__str__(self)
+
+
+class ExportError(BufferError, ValueError):
+    """A buffer, a NumPy array or a DLPack tensor cannot hold these data."""
+
+    __module__ = "lamina"

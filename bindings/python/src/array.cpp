@@ -1,0 +1,224 @@
+// The class Array: its slots and properties. lamina/_array.py adds the methods.
+#include <Python.h>
+#include <structmember.h>
+
+#include <cstddef>
+#include <vector>
+
+#include "call.hpp"
+#include "convert.hpp"
+#include "index.hpp"
+
+namespace lamina::python {
+
+PyTypeObject* array_class = nullptr;
+
+namespace {
+
+Array copy_as(const Array& source, const Type& dtype) {
+  auto options = default_options<lam_copy_options>();
+  options.dtype = dtype.get();
+  return array_released(Work{source.get()}.is_long(), lam_array_copy, source.get(), &options);
+}
+
+Array make_array(nb::handle value, const Type& type, const Type& dtype, Tuples tuples) {
+  if (!type) {
+    const Array source = adopt(value);
+    if (source && (!dtype || (dtype.concrete() && dtype.ndim() == 0))) {
+      return copy_as(source, dtype);
+    }
+  }
+  return build(value, type, dtype, tuples);
+}
+
+PyObject* array_new(PyTypeObject* cls, PyObject* arguments, PyObject* keywords) noexcept {
+  static const char* names[] = {"value",   "type",     "dtype",  "levels",
+                                "typedef", "dtypedef", "device", nullptr};
+  PyObject* value = nullptr;
+  PyObject* type = Py_None;
+  PyObject* dtype = Py_None;
+  PyObject* levels = Py_None;
+  PyObject* named = Py_None;
+  PyObject* named_dtype = Py_None;
+  PyObject* device = Py_None;
+  if (PyArg_ParseTupleAndKeywords(arguments, keywords, "O|$OOOOOO:Array", const_cast<char**>(names),
+                                  &value, &type, &dtype, &levels, &named, &named_dtype,
+                                  &device) == 0) {
+    return nullptr;
+  }
+  return guarded([&] {
+    nb::object types[] = {nb::borrow(type), nb::borrow(dtype)};
+    if (levels != Py_None || named != Py_None || named_dtype != Py_None || device != Py_None ||
+        (type != Py_None && dtype != Py_None)) {
+      const nb::object chosen = helper("lamina._convert", "choose_types")(
+          types[0], types[1], nb::handle(levels), nb::handle(named), nb::handle(named_dtype),
+          nb::handle(device));
+      types[0] = chosen[0];
+      types[1] = chosen[1];
+    }
+    return wrap(
+        make_array(value, to_optional_type(types[0]), to_optional_type(types[1]), Tuples::kTuples),
+        cls);
+  });
+}
+
+void array_dealloc(PyObject* self) noexcept {
+  PyTypeObject* cls = Py_TYPE(self);
+  if (reinterpret_cast<ArrayObject*>(self)->weak_references != nullptr) {
+    PyObject_ClearWeakRefs(self);
+  }
+  lam_array_release(array_in(self));
+  cls->tp_free(self);
+  Py_DECREF(cls);
+}
+
+// ---- Properties ----
+
+template <nb::object (*Read)(const Array&)>
+PyGetSetDef property(const char* name, const char* doc) {
+  const getter get = [](PyObject* self, void*) noexcept {
+    return guarded([&] { return Read(Array::borrow(array_in(self))).release().ptr(); });
+  };
+  return {name, get, nullptr, doc, nullptr};
+}
+
+nb::object get_type(const Array& array) { return own(wrap(array.type())); }
+nb::object get_dtype(const Array& array) { return own(wrap(array.dtype())); }
+nb::object get_value(const Array& array) { return read_value(array); }
+nb::object get_ndim(const Array& array) { return nb::int_(array.ndim()); }
+nb::object get_shape(const Array& array) { return number_tuple(array.shape(), LAM_RAGGED); }
+nb::object get_readonly(const Array& array) { return nb::bool_(array.is(LAM_ARRAY_READONLY)); }
+nb::object get_strides(const Array& array) {
+  return array.is(LAM_ARRAY_STRIDED) ? number_tuple(array.strides()) : nb::none();
+}
+
+// ---- Conversions of a single value ----
+
+/// The value of an array without dimensions.
+nb::object scalar_of(PyObject* self, const char* target) {
+  const Array array = Array::borrow(array_in(self));
+  if (array.ndim() != 0) {
+    raise(PyExc_TypeError, "only an array without dimensions converts to %s, not %s", target,
+          array.pattern().str().c_str());
+  }
+  nb::object value = read_value(array);
+  if (value.is_none()) {
+    raise(PyExc_TypeError, "a missing value does not convert to %s; use fill_missing first",
+          target);
+  }
+  return value;
+}
+
+PyObject* to_float(PyObject* self) noexcept {
+  return guarded([&] { return PyNumber_Float(scalar_of(self, "float").ptr()); });
+}
+
+PyObject* to_int(PyObject* self) noexcept {
+  return guarded([&] { return PyNumber_Long(scalar_of(self, "int").ptr()); });
+}
+
+PyObject* to_index(PyObject* self) noexcept {
+  return guarded([&] {
+    const nb::object value = scalar_of(self, "an index");
+    if (PyBool_Check(value.ptr())) raise(PyExc_TypeError, "an array of bool is not an index");
+    return PyNumber_Index(value.ptr());
+  });
+}
+
+int to_bool(PyObject* self) noexcept {
+  return guarded([&] {
+    Array array = Array::borrow(array_in(self));
+    for (const int64_t extent : array.shape()) {
+      if (extent != 1) {
+        raise(PyExc_ValueError, "the truth of %s is ambiguous; use any(), all() or equals()",
+              array.pattern().str().c_str());
+      }
+    }
+    while (array.ndim() > 0) array = array[0];
+    const nb::object value = read_value(array);
+    if (value.is_none()) {
+      raise(PyExc_TypeError, "a missing value is neither true nor false; use fill_missing first");
+    }
+    return PyObject_IsTrue(value.ptr());
+  });
+}
+
+}  // namespace
+
+PyObject* wrap(Array array, PyTypeObject* cls) noexcept {
+  auto* object = cls == array_class ? PyObject_New(ArrayObject, cls)
+                                    : reinterpret_cast<ArrayObject*>(cls->tp_alloc(cls, 0));
+  if (object == nullptr) return nullptr;
+  object->array = array.release();
+  object->weak_references = nullptr;
+  return &object->head;
+}
+
+PyTypeObject* as_array_class(nb::handle object) {
+  auto* cls = reinterpret_cast<PyTypeObject*>(object.ptr());
+  if (!object.is_type() || PyType_IsSubtype(cls, array_class) == 0) {
+    raise(PyExc_TypeError, "cls must be Array or a subclass of it, not %R", object.ptr());
+  }
+  return cls;
+}
+
+void bind_array(nb::module_& module) {
+  static constexpr char kDoc[] =
+      "Array(value, *, type=None, dtype=None, levels=None, typedef=None, dtypedef=None, "
+      "device=None)\n--\n\n"
+      "Typed data: a view of memory that other arrays may share. The constructor copies.\n\n"
+      "Lists are dimensions, dicts records, tuples tuples, and None is missing. The type is\n"
+      "inferred unless one keyword gives the whole (`type`, `typedef`) or the elements (`dtype`,\n"
+      "`dtypedef`, or the `levels` of a categorical).";
+  static PyGetSetDef properties[] = {
+      property<get_type>("type", "The whole type."),
+      property<get_dtype>("dtype", "The type under the dimensions."),
+      property<get_value>("value", "The data as lists, dicts, tuples and scalars."),
+      property<get_ndim>("ndim", "The number of dimensions."),
+      property<get_shape>("shape", "The extents, with None for a ragged one."),
+      property<get_strides>("strides", "The strides in bytes, or None if the data have none."),
+      property<get_readonly>("readonly", "Whether writing is refused."),
+      {}};
+  static PyMemberDef members[] = {
+      {"__weaklistoffset__", T_PYSSIZET, offsetof(ArrayObject, weak_references), READONLY, nullptr},
+      {}};
+  std::vector<PyType_Slot> slots{{Py_tp_doc, const_cast<char*>(kDoc)},
+                                 {Py_tp_getset, properties},
+                                 {Py_tp_members, members},
+                                 slot(Py_tp_new, array_new),
+                                 slot(Py_tp_dealloc, array_dealloc),
+                                 slot(Py_tp_iter, iterate),
+                                 slot(Py_mp_subscript, get_item),
+                                 slot(Py_mp_ass_subscript, set_item),
+                                 slot(Py_sq_length, length),
+                                 slot(Py_sq_item, item_at),
+                                 slot(Py_bf_getbuffer, get_buffer),
+                                 slot(Py_bf_releasebuffer, release_buffer),
+                                 slot(Py_nb_float, to_float),
+                                 slot(Py_nb_int, to_int),
+                                 slot(Py_nb_index, to_index),
+                                 slot(Py_nb_bool, to_bool)};
+  add_operators(slots);
+  slots.push_back({0, nullptr});
+  PyType_Spec spec{"lamina.Array", sizeof(ArrayObject), 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
+                   slots.data()};
+  array_class = add_class(module, spec);
+
+  add_nullable(module, "as_class", [](nb::handle cls, const Array& array) {
+    return own(wrap(array, as_array_class(cls)));
+  });
+  module.def("scalar", [](const Array& array, const char* target) {
+    return scalar_of(own(wrap(array)).ptr(), target);
+  });
+  add_nullable(module, "adopt", [](nb::handle value, bool must_share) {
+    const Array array = adopt(value, must_share);
+    return array ? own(wrap(array)) : nb::none();
+  });
+  add_nullable(module, "build_from_sequences", [](nb::handle value, nb::handle given) {
+    const Type dtype = to_optional_type(given);
+    const bool of_scalars = !dtype || dtype.hidden_dtype().tag() < LAM_TAG_TUPLE;
+    return build(value, {}, dtype, of_scalars ? Tuples::kLists : Tuples::kTuples);
+  });
+}
+
+}  // namespace lamina::python

@@ -1,0 +1,206 @@
+// What the parts of the extension share: its objects, errors, and the GIL.
+//
+// Type, Array and Function are plain Python types with slots, because nanobind's dispatch and its
+// table of instances cost as much as a small call. nanobind binds everything that is not hot.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <cstdint>
+#include <initializer_list>
+#include <string_view>
+#include <utility>
+
+#include "lamina/array.hpp"
+
+namespace nb = nanobind;
+
+namespace lamina::python {
+
+// ---- Objects ----
+
+struct TypeObject {
+  PyObject head;
+  lam_type* type;
+};
+
+struct ArrayObject {
+  PyObject head;
+  lam_array* array;
+  PyObject* weak_references;
+};
+
+extern PyTypeObject* type_class;
+extern PyTypeObject* array_class;
+
+inline bool is_type(nb::handle object) { return PyObject_TypeCheck(object.ptr(), type_class); }
+inline bool is_array(nb::handle object) { return PyObject_TypeCheck(object.ptr(), array_class); }
+inline lam_type* type_in(nb::handle object) {
+  return reinterpret_cast<TypeObject*>(object.ptr())->type;
+}
+inline lam_array* array_in(nb::handle object) {
+  return reinterpret_cast<ArrayObject*>(object.ptr())->array;
+}
+
+/// A new reference, or NULL with an exception set.
+PyObject* wrap(Type type, PyTypeObject* cls = type_class) noexcept;
+PyObject* wrap(Array array, PyTypeObject* cls = array_class) noexcept;
+/// Throws unless `object` is Array or a subclass.
+PyTypeObject* as_array_class(nb::handle object);
+
+/// Makes a class and puts it into the module.
+PyTypeObject* add_class(nb::module_& module, PyType_Spec& spec);
+template <class Function>
+PyType_Slot slot(int id, Function* function) {
+  return {id, reinterpret_cast<void*>(function)};
+}
+template <class Function, class... Extra>
+void add_method(PyTypeObject* cls, const char* name, Function function, const Extra&... extra) {
+  nb::cpp_function_def(std::move(function), nb::scope(cls), nb::name(name), nb::is_method(),
+                       extra...);
+}
+
+template <class Result, class Lambda, class... Parameters>
+std::index_sequence_for<Parameters...> positions_of(Result (Lambda::*)(Parameters...) const);
+
+/// Binds a lambda for the package's own code, by position. Unlike nanobind's default, it lets None
+/// through to a handle.
+template <class Lambda>
+void add_nullable(nb::module_& module, const char* name, Lambda lambda) {
+  [&]<size_t... kPositions>(std::index_sequence<kPositions...>) {
+    module.def(name, std::move(lambda), (static_cast<void>(kPositions), nb::arg().none())...);
+  }(decltype(positions_of(&Lambda::operator()))());
+}
+
+// ---- Errors ----
+
+/// Takes over the result of a call of Python's C API.
+inline nb::object own(PyObject* result) {
+  if (result == nullptr) throw nb::python_error();
+  return nb::steal(result);
+}
+
+/// Throws a Python exception. The format is that of PyErr_Format.
+template <class... Arguments>
+[[noreturn]] void raise(PyObject* cls, const char* format, Arguments... arguments) {
+  PyErr_Format(cls, format, arguments...);
+  throw nb::python_error();
+}
+
+/// Sets Python's exception from the one being handled.
+void set_current_error() noexcept;
+
+/// Runs the body of a slot, which fails by returning NULL or -1.
+template <class Body>
+auto guarded(Body&& body) noexcept -> decltype(body()) {
+  try {
+    return body();
+  } catch (...) {
+    set_current_error();
+    if constexpr (std::is_pointer_v<decltype(body())>) {
+      return nullptr;
+    } else {
+      return -1;
+    }
+  }
+}
+
+// ---- Small conversions ----
+
+inline const char* class_name(nb::handle object) { return Py_TYPE(object.ptr())->tp_name; }
+/// The UTF-8 of a str, for as long as that lives.
+std::string_view text_of(nb::handle text);
+nb::object make_text(std::string_view text);
+nb::object make_bytes(std::string_view bytes);
+/// An object with `__index__`. Past the range of int64 it is an OverflowError.
+int64_t integer_of(nb::handle number);
+/// A tuple of extents or strides, with None for `unknown`.
+nb::object number_tuple(std::span<const int64_t> numbers, int64_t unknown = INT64_MIN);
+/// An attribute of one of the package's modules, which is imported on first use.
+nb::object helper(const char* module, const char* name);
+
+// ---- The GIL ----
+
+/// Estimates whether work on some arrays takes long enough to be worth letting other threads run.
+/// Handing the GIL over is cheap, but getting it back from a busy thread takes milliseconds.
+class Work {
+ public:
+  Work() = default;
+  Work(std::initializer_list<const lam_array*> arrays) {
+    for (const lam_array* array : arrays) add(array);
+  }
+  void add(const lam_array* array) noexcept;
+  bool is_long() const noexcept;
+
+ private:
+  static constexpr int32_t kDims = 4;
+  static constexpr int64_t kLong = 16384;  // elements
+
+  int64_t extents_[kDims] = {1, 1, 1,
+                             1};  // after broadcasting, from the right; the last has the rest
+  bool unknown_ = false;
+};
+
+/// Takes the GIL back. If the interpreter has ended meanwhile, the thread sleeps for good.
+void restore_gil(PyThreadState* state) noexcept;
+
+/// Calls a C function of Lamina, without the GIL if `is_long`.
+template <class Function, class... Arguments>
+lam_error* call_released(bool is_long, Function function, Arguments... arguments) noexcept {
+  if (!is_long) return function(arguments...);
+  PyThreadState* state = PyEval_SaveThread();
+  lam_error* error = function(arguments...);
+  restore_gil(state);
+  return error;
+}
+
+/// The same for one that makes an array.
+template <class Function, class... Arguments>
+Array array_released(bool is_long, Function function, Arguments... arguments) {
+  lam_array* result = nullptr;
+  check(call_released(is_long, function, arguments..., &result));
+  return Array::adopt(result);
+}
+
+// ---- The parts ----
+
+void bind_type(nb::module_& module);
+void bind_array(nb::module_& module);
+void bind_parts(nb::module_& module);
+void bind_functions(nb::module_& module);
+void bind_exchange(nb::module_& module);
+void bind_files(nb::module_& module);
+
+}  // namespace lamina::python
+
+namespace nanobind::detail {
+
+template <>
+struct type_caster<lamina::Type> {
+  NB_TYPE_CASTER(lamina::Type, const_name("Type"))
+
+  bool from_python(handle source, uint32_t, cleanup_list*) noexcept {
+    if (!lamina::python::is_type(source)) return false;
+    value = lamina::Type::borrow(lamina::python::type_in(source));
+    return true;
+  }
+  static handle from_cpp(const lamina::Type& type, rv_policy, cleanup_list*) noexcept {
+    return lamina::python::wrap(type);
+  }
+};
+
+template <>
+struct type_caster<lamina::Array> {
+  NB_TYPE_CASTER(lamina::Array, const_name("Array"))
+
+  bool from_python(handle source, uint32_t, cleanup_list*) noexcept {
+    if (!lamina::python::is_array(source)) return false;
+    value = lamina::Array::borrow(lamina::python::array_in(source));
+    return true;
+  }
+  static handle from_cpp(const lamina::Array& array, rv_policy, cleanup_list*) noexcept {
+    return lamina::python::wrap(array);
+  }
+};
+
+}  // namespace nanobind::detail

@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# The repaired wheel in the folder given, as a user gets it: in a fresh environment without NumPy.
+# shellcheck source=tests/support/check.sh
+source "$(dirname "$0")/../../../tests/support/check.sh"
+
+unset PYTHONPATH
+succeeds "${PYTHON:-python3}" -m venv fresh
+succeeds fresh/bin/python -m pip install --no-index --disable-pip-version-check "$build"/*.whl
+fails 1 "No module named 'numpy'" fresh/bin/python -c 'import numpy'
+mentions 'Test passed' fresh/bin/python -m doctest -v "$root/README.md"
+[[ $out == *'import lamina'* ]]
+verdict $? 'the README has no example'
+
+# Whatever the process loads comes from the wheel, or belongs to the C and C++ runtimes.
+prints '' fresh/bin/python -c '
+import re, sys
+def loaded():
+    return set(re.findall(r"/\S+\.so[.\d]*$", open("/proc/self/maps").read(), re.M))
+before = loaded()
+import lamina
+lamina.exp(lamina.read_json(b"[1.5]"))
+runtime = r"/lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so|/lib-dynload/"
+for path in loaded() - before:
+    if not path.startswith(sys.prefix) and not re.search(runtime, path):
+        print(path)'
+
+# A build from source says what to install. Here it may look for headers only in an empty folder.
+mkdir nothing
+fails 1 'sudo apt-get install libfmt-dev libhwy-dev' bash -c 'cmake "$@" >/dev/null' - \
+  -S "$root" -B bare -G Ninja -DCMAKE_FIND_ROOT_PATH="$scratch/nothing" \
+  -DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY
+
+finish

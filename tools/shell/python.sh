@@ -1,0 +1,41 @@
+# shellcheck shell=bash
+# The Python environment and the wheel, for tools/test and tools/wheel. Source build.sh first.
+# shellcheck disable=SC2154  # build.sh sets root and jobs
+
+venv=$root/build/venv
+python=$venv/bin/python
+
+# Makes build/venv, with the Python that $PYTHON names, unless it is up to date.
+python_environment() {
+  local base=${PYTHON:-python3} requirements=$root/bindings/python/requirements-dev.txt wanted
+  "$base" -c 'import ensurepip, os, sysconfig
+os.stat(sysconfig.get_path("include") + "/Python.h")' 2>/dev/null ||
+    need_packages python3-dev python3-venv
+  # An environment does not survive a move of the checkout.
+  wanted=$(echo "$root" && "$base" -VV && cat "$requirements")
+  [[ -f $venv/made-from && $(<"$venv/made-from") == "$wanted" ]] && return
+  say "installing Python packages into $venv"
+  "$base" -m venv --clear "$venv" >&2 || die "could not make $venv"
+  "$python" -m pip install --quiet --disable-pip-version-check -r "$requirements" </dev/null >&2 ||
+    die "could not install $requirements"
+  echo "$wanted" >"$venv/made-from"
+}
+
+# build_wheel FOLDER [NAME=VALUE...]: puts a repaired wheel there, built with these CMake variables.
+build_wheel() {
+  local folder=$1 plain=$root/build/wheel/plain settings=() definition
+  shift
+  need_packages "${core_packages[@]}"
+  python_environment
+  if command -v ccache >/dev/null; then set -- CMAKE_CXX_COMPILER_LAUNCHER=ccache "$@"; fi
+  for definition; do settings+=("-Ccmake.define.$definition"); done
+  if [[ -f $root/build/wheel/CMakeCache.txt ]] && ! belongs_here "$root/build/wheel"; then
+    rm -rf "$root/build/wheel"
+  fi
+  rm -rf "$plain"
+  CMAKE_BUILD_PARALLEL_LEVEL=$jobs "$python" -m pip wheel --quiet --disable-pip-version-check \
+    --no-build-isolation --no-deps --wheel-dir "$plain" -Cbuild-dir="$root/build/wheel" \
+    "${settings[@]}" "$root" </dev/null >&2 || die "could not build the wheel"
+  PATH=$venv/bin:$PATH "$python" -m auditwheel repair --wheel-dir "$folder" "$plain"/*.whl >&2 ||
+    die "could not repair the wheel"
+}
