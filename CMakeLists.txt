@@ -17,6 +17,7 @@ add_subdirectory(libcontainer)
 add_subdirectory(libkernels)
 if(NOT LAMINA_LIBRARIES_ONLY)
   add_subdirectory(tools/cli)
+  add_subdirectory(tools/bench)
 endif()
 
 include(LaminaInstall)

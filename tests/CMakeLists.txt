@@ -28,3 +28,4 @@ lamina_test(exchange Lamina::container)
 target_include_directories(test-exchange SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 
 include(Scripts.cmake)
+lamina_test(kernels Lamina::kernels)

@@ -21,7 +21,7 @@ namespace {
 using Operands = std::span<const lam_value* const>;
 
 bool has_optional_lists(const Array& array) {
-  if (array.is(LAM_ARRAY_STRIDED)) return false;
+  if (is_strided(array)) return false;
   for (int32_t dim = 0; dim < array.ndim(); ++dim) {
     lam_bool optional = 0;
     lam_array_dim_tag(array.get(), dim, &optional);
@@ -53,8 +53,7 @@ class Mapping {
       const lam_value& operand = *operands[i];
       if (operand.kind == LAM_VALUE_ARRAY) {
         arrays_[i] = Array::borrow(array_of(operand));
-        if (!arrays_[i].is(LAM_ARRAY_STRIDED)) arrays_[i] = plain(arrays_[i]);
-        if (arrays_[i].is(LAM_ARRAY_COLUMNS)) arrays_[i] = as_structs(arrays_[i]);
+        if (!is_strided(arrays_[i])) arrays_[i] = regular(arrays_[i]);
       } else if (operand.kind == LAM_VALUE_NONE) {
         arrays_[i] = host_array(operand, LAM_TAG_BOOL);
       } else {
@@ -99,10 +98,12 @@ class Mapping {
   }
 
  private:
-  static Array as_structs(const Array& array) {
+  /// Plain, and with records as structs.
+  static Array regular(const Array& array) {
+    if (!array.is(LAM_ARRAY_COLUMNS)) return plain(array);
     auto options = default_options<lam_copy_options>();
     options.storage = LAM_STORAGE_STRUCTS;
-    return array.copy(&options);
+    return plain(array.copy(&options));
   }
 
   std::span<Array> all() { return std::span(arrays_).first(kernel_.types.size()); }
@@ -118,8 +119,7 @@ class Mapping {
         continue;
       }
       lam_bool shares = 1;
-      Array target =
-          out.is(LAM_ARRAY_STRIDED) ? out : Array::from(lam_array_plain, out.get(), &shares);
+      Array target = is_strided(out) ? out : Array::from(lam_array_plain, out.get(), &shares);
       if (shares != 0) arrays_[inputs_ + i] = std::move(target);
     }
   }

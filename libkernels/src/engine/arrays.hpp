@@ -13,6 +13,9 @@ namespace lamina {
 
 inline Tag tag_of(const Array& array) { return lam_type_tag(lam_array_dtype(array.get())); }
 
+/// Cheaper than asking for the flags, which are worked out each time.
+inline bool is_strided(const Array& array) { return lam_array_strides(array.get()) != nullptr; }
+
 inline bool has_optional_dtype(const Array& array) {
   return (lam_type_flags(lam_array_dtype(array.get())) & LAM_TYPE_OPTIONAL) != 0;
 }

@@ -27,7 +27,7 @@ class Broadcaster {
     for (const Array& array : arrays_) ndim = std::max(ndim, array.ndim());
     int32_t depth = 0;
     for (const Array& array : arrays_) {
-      if (const int32_t own = array.is(LAM_ARRAY_RECTANGULAR) ? 0 : ragged_depth(array); own > 0) {
+      if (const int32_t own = ragged_depth(array); own > 0) {
         depth = std::max(depth, ndim - array.ndim() + own);
       }
     }

@@ -1,6 +1,7 @@
 #include "engine/direct.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "engine/arrays.hpp"
 #include "engine/host.hpp"
@@ -24,22 +25,20 @@ class DirectCall {
  public:
   explicit DirectCall(size_t inputs) : inputs_(inputs) {}
 
-  /// Takes operand i if it is dense, aligned, and shaped like the others.
+  /// Takes operand i if it is dense, aligned, not empty, and shaped like the others.
   bool add_array(size_t i, const lam_array* array, const lam_type* dtype, Tag tag) {
-    if ((lam_array_flags(array) & LAM_ARRAY_C_CONTIGUOUS) == 0) return false;
+    const int64_t* const strides = lam_array_strides(array);
+    if (strides == nullptr) return false;
     const std::span<const int64_t> shape(lam_array_shape(array), lam_array_ndim(array));
-    if (has_shape_) {
-      if (shape.size() != shape_.size()) return false;
-      for (size_t dim = 0; dim < shape.size(); ++dim) {
-        if (shape[dim] != shape_[dim]) return false;
-      }
-    } else {
-      has_shape_ = true;
-      shape_ = shape;
-      for (const int64_t extent : shape) {
-        if (__builtin_mul_overflow(count_, extent, &count_)) return false;
-      }
+    if (!std::exchange(has_shape_, true)) shape_ = shape;
+    if (shape.size() != shape_.size()) return false;
+    int64_t count = 1;
+    for (size_t dim = shape.size(); dim-- > 0;) {
+      if (shape[dim] != shape_[dim] || shape[dim] == 0) return false;
+      if (strides[dim] != count * size_of(tag) && shape[dim] != 1) return false;
+      count *= shape[dim];
     }
+    count_ = count;
     dtypes_[i] = dtype;
     operands_[i] = {static_cast<std::byte*>(lam_array_data(array)), size_of(tag)};
     bytes_each_ += size_of(tag);
@@ -66,7 +65,6 @@ class DirectCall {
       splat_count_ = std::min(splat_count_, kSplatBytes / size_of(own));
     }
     Array result = out != nullptr ? Array::borrow(out) : new_array(dtype, shape_);
-    if (count_ == 0) return result;
     operands_[inputs_] = {data_of<std::byte>(result), size_of(tag)};
 
     const int64_t nanoseconds = estimate_nanoseconds(count_, bytes_each_, kernel.nanoseconds);

@@ -91,7 +91,7 @@ Array join(std::span<const Level> levels, Array values) {
       extents.push_back(level->extent());
     }
   }
-  return unfold({});
+  return levels[0].ragged() ? plain(unfold({})) : unfold({});
 }
 
 std::string describe_item(std::span<const Level> levels, int64_t item) {

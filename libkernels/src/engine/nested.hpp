@@ -60,7 +60,7 @@ int32_t ragged_depth(const Array& array);
 /// Takes the leading `depth` dimensions off a plain array. The values are a view where they can be.
 Nested split(const Array& array, int32_t depth);
 
-/// The reverse, which shares the offsets and the values.
+/// The reverse, which shares the offsets and the values. An outermost list becomes fixed.
 Array join(std::span<const Level> levels, Array values);
 
 /// Lifts over the lists a function that knows only fixed dimensions and keeps the first extent.

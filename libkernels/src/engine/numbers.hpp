@@ -71,13 +71,12 @@ constexpr Tag working_tag(Tag tag) {
   return is_complex(tag) ? LAM_TAG_COMPLEX64 : LAM_TAG_FLOAT32;
 }
 
-/// The order in which promotion tries the types. The halved complex ones come last, so that only
-/// operands of those types give them.
+/// The order in which promotion tries the types.
 inline constexpr Tag kPromotionOrder[] = {
     LAM_TAG_BOOL,      LAM_TAG_INT8,      LAM_TAG_UINT8,   LAM_TAG_INT16,     LAM_TAG_UINT16,
     LAM_TAG_INT32,     LAM_TAG_UINT32,    LAM_TAG_INT64,   LAM_TAG_UINT64,    LAM_TAG_FLOAT16,
-    LAM_TAG_BFLOAT16,  LAM_TAG_FLOAT32,   LAM_TAG_FLOAT64, LAM_TAG_COMPLEX64, LAM_TAG_COMPLEX128,
-    LAM_TAG_COMPLEX32, LAM_TAG_BCOMPLEX32};
+    LAM_TAG_BFLOAT16,  LAM_TAG_FLOAT32,   LAM_TAG_FLOAT64, LAM_TAG_COMPLEX32, LAM_TAG_BCOMPLEX32,
+    LAM_TAG_COMPLEX64, LAM_TAG_COMPLEX128};
 
 /// NumPy's "safe" casting, which lets 64-bit integers become float64.
 constexpr bool casts_safely(Tag from, Tag to) {

@@ -59,6 +59,8 @@ struct Copy {
       for (int64_t i = 0; i < count; ++i) store(to + i * kSize, word);
     } else if (to_stride == kSize && from_stride == kSize) {
       std::memcpy(to, from, count * kSize);
+    } else if (to_stride == kSize && from_stride == 2 * kSize) {
+      for (int64_t i = 0; i < count; ++i) store(to + i * kSize, load<Word>(from + 2 * i * kSize));
     } else if (to_stride == kSize && from_stride == -kSize) {
       for (int64_t i = 0; i < count; ++i) store(to + i * kSize, load<Word>(from - i * kSize));
     } else {

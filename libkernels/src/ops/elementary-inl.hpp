@@ -14,6 +14,7 @@
 
 #include <limits>
 
+#include "ops/formulas.hpp"
 #include "ops/vector_math-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -22,6 +23,20 @@ namespace lamina::HWY_NAMESPACE {
 LAMINA_SLEEF_1(SleefExp, exp, u10);
 LAMINA_SLEEF_1(SleefLog, log, u10);
 LAMINA_SLEEF_1(SleefSin, sin, u10);
+
+/// SLEEF's periodic functions choose one method for a whole vector, so from 15 on a lane's last bit
+/// would depend on its neighbours. Those lanes go to the C library.
+struct SteadySin {
+  template <class V>
+  static HWY_NOINLINE V of(V x) {
+    const auto small = (x > -15) & (x < 15);
+    V result = SleefSin::of(small ? x : V{});
+    for (size_t i = 0; i < sizeof x / sizeof x[0]; ++i) {
+      if (small[i] == 0) result[i] = formula::sin(x[i]);
+    }
+    return result;
+  }
+};
 
 #if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
 
@@ -206,13 +221,13 @@ struct Either {
 
 using VectorExp = elementary::Either<elementary::Exp, SleefExp>;
 using VectorLog = elementary::Either<elementary::Log, SleefLog>;
-using VectorSin = elementary::Either<elementary::Sin, SleefSin>;
+using VectorSin = elementary::Either<elementary::Sin, SteadySin>;
 
 #else
 
 using VectorExp = SleefExp;
 using VectorLog = SleefLog;
-using VectorSin = SleefSin;
+using VectorSin = SteadySin;
 
 #endif
 

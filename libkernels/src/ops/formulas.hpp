@@ -215,6 +215,16 @@ inline bool is_less(uint64_t x, int64_t y) { return y > 0 && x < static_cast<uin
 inline bool is_same(int64_t x, uint64_t y) { return x >= 0 && static_cast<uint64_t>(x) == y; }
 inline bool is_same(uint64_t x, int64_t y) { return is_same(y, x); }
 
+// ---- Truth, without the branches of && and ||, which keep a loop from being vectorised ----
+
+inline bool all_of(bool x, bool y) { return x & y; }
+inline bool any_of(bool x, bool y) { return x | y; }
+
+/// Whether a three-valued result is known: both operands are, or one that settles it alone.
+inline bool is_decided(bool x_settles, bool y_settles, bool has_x, bool has_y) {
+  return any_of(all_of(has_x, any_of(has_y, x_settles)), all_of(has_y, y_settles));
+}
+
 // ---- Bits. A shift by the width or more, or by a negative count, moves every bit out. ----
 
 template <class T>

@@ -17,7 +17,7 @@ constexpr Row kRows[] = {
      .description = "Each element of x, or that of value where it is missing.",
      .aware = signless_loops < kBool |
               kNumbers > (LAMINA_FORMULA(Maybe<T>, (T x, T y, bool has_x, bool has_y),
-                                         {has_x ? x : y, has_x || has_y})),
+                                         {has_x ? x : y, any_of(has_x, has_y)})),
      .optional = Optional::kIfAll,
      .operands = {"x", "value"}},
 };

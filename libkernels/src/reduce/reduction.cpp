@@ -106,7 +106,7 @@ Array fold_fixed(const Fold& fold, const lam_type* type, View view, std::span<co
 
 Reduction::Reduction(const Array& array, const AxisSet& axes, bool skip_missing)
     : axes_(axes), skip_missing_(skip_missing), optional_(has_optional_dtype(array)) {
-  const Array regular = array.is(LAM_ARRAY_STRIDED) ? array : plain(array);
+  const Array regular = is_strided(array) ? array : plain(array);
   const std::span<const int64_t> shape = regular.shape();
   for (size_t dim = 0; dim < shape.size(); ++dim) {
     reduces_lists_ = reduces_lists_ || (axes[dim] && shape[dim] == LAM_RAGGED);

@@ -144,7 +144,8 @@ Call::~Call() {
 
 const lam_value& Call::value(std::string_view name) const {
   for (size_t i = 0; i < function_.parameters.size(); ++i) {
-    if (name == function_.parameters[i].name) return *values_[i];
+    const char* const known = function_.parameters[i].name;
+    if (name[0] == known[0] && name == known) return *values_[i];
   }
   fail(LAM_ERROR_INTERNAL, "there is no parameter '{}'", name);
 }
