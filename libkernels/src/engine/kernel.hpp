@@ -58,6 +58,8 @@ struct Kernel {
   /// Whether `plain` may return an error. The engine then ignores errors that come from missing
   /// values, names the element that failed, and leaves `out` unchanged.
   bool fallible = false;
+  /// Whether it must run on the calling thread alone.
+  bool serial = false;
   /// For each element, beyond the time to move it.
   float nanoseconds = 0;
 

@@ -222,6 +222,7 @@ void run_everywhere(const Program& program, std::span<const int64_t> shape, std:
     in_place = in_place || (i < input_count && views[i].data == views[input_count].data);
   }
   plan.nanoseconds = estimate_nanoseconds(plan.count, bytes_each, program.nanoseconds() + 0.1F);
+  if (program.serial()) plan.nanoseconds = 0;  // which is never shared
   // In place, each line is in the cache by the time it is written.
   plan.streaming = !in_place && exceeds_caches(checked_mul(plan.count, bytes_each));
 

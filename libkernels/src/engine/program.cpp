@@ -61,6 +61,7 @@ void Program::apply(const Kernel& kernel, std::span<const Lane> inputs, std::spa
   }
   for (Lane& output : outputs) output.mask = mask;
   fallible_ = fallible_ || kernel.fallible;
+  serial_ = serial_ || kernel.serial;
   nanoseconds_ += kernel.nanoseconds;
 }
 

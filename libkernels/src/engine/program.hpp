@@ -62,6 +62,7 @@ class Program {
     return std::span(arguments_).subspan(step.source, step.operand);
   }
   bool fallible() const { return fallible_; }
+  bool serial() const { return serial_; }
   /// For each element, beyond the time to move it.
   float nanoseconds() const { return nanoseconds_; }
 
@@ -73,6 +74,7 @@ class Program {
   SmallVector<const lam_type*, 8> registers_;
   SmallVector<Register, 8> arguments_;
   bool fallible_ = false;
+  bool serial_ = false;
   float nanoseconds_ = 0;
 };
 

@@ -10,11 +10,13 @@
 #include <vector>
 
 #include "lamina/function.hpp"
+#include "registry/append_list.hpp"
 
 namespace lamina {
 
 class Call;
 class Operation;
+struct UserKernel;
 
 /// The bit of lam_parameter::accepts for a LAM_VALUE_* kind.
 constexpr uint32_t accepting(int64_t kind) { return uint32_t{1} << kind; }
@@ -94,4 +96,10 @@ struct lam_function : lamina::Definition {
   std::vector<lam_parameter> described;
   std::string usage;
   size_t positional_count = 0;  // without a repeated parameter
+  const lam_function* next_in_bucket = nullptr;
+
+  using UserKernels = lamina::AppendList<std::shared_ptr<const lamina::UserKernel>>;
+  /// The one part that changes. A function shares it with its other names.
+  UserKernels* user_kernels = &own_user_kernels;
+  UserKernels own_user_kernels;
 };

@@ -13,7 +13,8 @@ namespace {
   constexpr size_t kLongestShown = 100;
   if (name.size() > kLongestShown) fail(LAM_ERROR_VALUE, "there is no function of so long a name");
   Suggestion suggestion(name);
-  for (const auto& function : table.functions()) suggestion.consider(function->name);
+  for (size_t i = 0; i < table.functions().size(); ++i)
+    suggestion.consider(table.functions()[i]->name);
   fail(LAM_ERROR_VALUE, "there is no function '{}'{}", name, suggestion.text());
 }
 
@@ -25,8 +26,8 @@ const Table* table_or_default(const lam_table* table) noexcept {
 
 }  // namespace
 
-const Table& default_table() {
-  static const Table* const table = [] {
+Table& default_table() {
+  static Table* const table = [] {
     auto filled = std::make_unique<Table>();
     add_builtins(*filled);
     return filled.release();
@@ -39,18 +40,21 @@ const Table& default_table() {
 using namespace lamina;
 
 const lam_function& lam_table::add(Definition definition) {
-  if (by_name_.contains(definition.name)) {
-    fail(LAM_ERROR_VALUE, "there is a function '{}' already", definition.name);
+  return publish(std::make_unique<lam_function>(std::move(definition)));
+}
+
+const lam_function& lam_table::publish(std::unique_ptr<lam_function> function) {
+  const lam_function& added = *function;
+  if (lookup(added.name) != nullptr) {
+    fail(LAM_ERROR_VALUE, "there is a function '{}' already", added.name);
   }
-  auto function = std::make_unique<lam_function>(std::move(definition));
-  functions_.emplace_back();
-  try {
-    by_name_.emplace(function->name, function.get());
-  } catch (...) {
-    functions_.pop_back();
-    throw;
-  }
-  return *(functions_.back() = std::move(function));
+  auto& bucket = buckets_[std::hash<std::string_view>()(added.name) % kBuckets];
+  function->next_in_bucket = bucket.load(std::memory_order_relaxed);
+  functions_.make_room();
+  // By name first, so that whatever a listing shows can be found.
+  bucket.store(&added, std::memory_order_release);
+  functions_.push_back(std::move(function));
+  return added;
 }
 
 void lam_table::alias(std::string_view name, std::string_view original) {
@@ -58,13 +62,22 @@ void lam_table::alias(std::string_view name, std::string_view original) {
   definition.name = name;
   definition.description = fmt::format("Another name for {}.", original);
   definition.flags |= LAM_FUNCTION_ALIAS;
-  add(std::move(definition));
+  auto function = std::make_unique<lam_function>(std::move(definition));
+  function->user_kernels = find(original).user_kernels;
+  publish(std::move(function));
+}
+
+const lam_function* lam_table::lookup(std::string_view name) const noexcept {
+  const lam_function* function =
+      buckets_[std::hash<std::string_view>()(name) % kBuckets].load(std::memory_order_acquire);
+  while (function != nullptr && function->name != name) function = function->next_in_bucket;
+  return function;
 }
 
 const lam_function& lam_table::find(std::string_view name) const {
-  const auto found = by_name_.find(name);
-  if (found == by_name_.end()) fail_unknown(*this, name);
-  return *found->second;
+  const lam_function* function = lookup(name);
+  if (function == nullptr) fail_unknown(*this, name);
+  return *function;
 }
 
 lam_error* lam_table_find(const lam_table* table, const char* name, size_t size,

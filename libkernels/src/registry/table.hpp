@@ -1,26 +1,41 @@
 // Tables of functions.
 #pragma once
 
+#include <array>
+#include <atomic>
 #include <memory>
+#include <mutex>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
+#include "lamina/support/ref.hpp"
+#include "registry/append_list.hpp"
 #include "registry/function.hpp"
 
-/// It is filled before other threads see it, so reading takes no lock.
+/// Reading takes no lock. Once other threads can see it, a writer holds `writing`.
 struct lam_table {
  public:
   const lam_function& add(lamina::Definition definition);
   /// Adds a second name for a function that is there already.
   void alias(std::string_view name, std::string_view original);
+  /// Shows a finished function to all threads, or leaves the table as it was.
+  const lam_function& publish(std::unique_ptr<lam_function> function);
 
   const lam_function& find(std::string_view name) const;
-  const std::vector<std::unique_ptr<lam_function>>& functions() const { return functions_; }
+  /// Null for an unknown name.
+  const lam_function* lookup(std::string_view name) const noexcept;
+  const lamina::AppendList<std::unique_ptr<lam_function>>& functions() const { return functions_; }
+
+  /// Recursive, since a plug-in registers while it is being loaded.
+  std::recursive_mutex writing;
+  std::vector<void*> plugins;  // the libraries that have been loaded into it
+  mutable lamina::RefCount references;
 
  private:
-  std::vector<std::unique_ptr<lam_function>> functions_;
-  std::unordered_map<std::string_view, const lam_function*> by_name_;
+  static constexpr size_t kBuckets = 512;
+
+  lamina::AppendList<std::unique_ptr<lam_function>> functions_;
+  std::array<std::atomic<const lam_function*>, kBuckets> buckets_{};
 };
 
 namespace lamina {
@@ -28,6 +43,6 @@ namespace lamina {
 using Table = lam_table;
 
 /// Made on first use and never destroyed, since threads may outlive main.
-const Table& default_table();
+Table& default_table();
 
 }  // namespace lamina
