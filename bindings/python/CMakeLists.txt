@@ -10,7 +10,7 @@ find_package(nanobind 3 CONFIG REQUIRED)
 
 set(package ${PROJECT_BINARY_DIR}/python/lamina)
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
-nanobind_add_module(lamina-python NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
+nanobind_add_module(lamina-python NB_STATIC NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS ${sources})
 set_target_properties(lamina-python PROPERTIES
   OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH $ORIGIN/lib)
 target_link_libraries(lamina-python PRIVATE Lamina::kernels lamina-support)

@@ -5,8 +5,8 @@
 Array([3.0, 0.0, 14.0], type='3 * float64')
 """
 
+import typing as _typing
 import warnings as _warnings
-from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from lamina import _array, _core, _pickle, _registry  # noqa: F401  (they add methods)
 from lamina._array import XndEllipsis as XndEllipsis
@@ -31,7 +31,7 @@ from lamina._views import *
 
 __version__: str = _core.version
 
-if _TYPE_CHECKING:
+if _typing.TYPE_CHECKING:
     from lamina._functions import *
 else:
     _registry.publish(globals())

@@ -126,9 +126,7 @@ nb::object helper(const char* module, const char* name) {
   return nb::module_::import_(module).attr(name);
 }
 
-void Work::add(const lam_array* array) noexcept {
-  const int32_t ndim = lam_array_ndim(array);
-  const int64_t* shape = lam_array_shape(array);
+void Work::add_shape(int32_t ndim, const int64_t* shape) noexcept {
   int64_t outer = 1;
   for (int32_t i = 0; i < ndim; ++i) {
     int64_t extent = std::min(shape[ndim - 1 - i], kLong);
@@ -137,12 +135,6 @@ void Work::add(const lam_array* array) noexcept {
     int64_t& known = extents_[std::min(i, kDims - 1)];
     known = std::max(known, extent);
   }
-  // One record may hold any amount.
-  if (lam_type_tag(lam_array_dtype(array)) >= LAM_TAG_TUPLE) unknown_ = true;
-}
-
-bool Work::is_long() const noexcept {
-  return unknown_ || extents_[0] * extents_[1] * extents_[2] * extents_[3] >= kLong;
 }
 
 void restore_gil(PyThreadState* state) noexcept {

@@ -6,8 +6,8 @@
 
 #include <nanobind/nanobind.h>
 
+#include <algorithm>
 #include <cstdint>
-#include <initializer_list>
 #include <string_view>
 #include <utility>
 
@@ -126,13 +126,29 @@ nb::object helper(const char* module, const char* name);
 class Work {
  public:
   Work() = default;
-  Work(std::initializer_list<const lam_array*> arrays) {
-    for (const lam_array* array : arrays) add(array);
+  /// For one array of any type. A single record may hold any amount.
+  explicit Work(const lam_array* array) noexcept
+      : unknown_(lam_type_tag(lam_array_dtype(array)) >= LAM_TAG_TUPLE) {
+    add(array);
   }
-  void add(const lam_array* array) noexcept;
-  bool is_long() const noexcept;
+
+  /// For an operand, whose elements are taken to be scalars.
+  void add(const lam_array* array) noexcept {
+    const int32_t ndim = lam_array_ndim(array);
+    const int64_t* shape = lam_array_shape(array);
+    if (ndim == 1 && shape[0] != LAM_RAGGED) {
+      extents_[0] = std::max(extents_[0], std::min(shape[0], kLong));
+    } else {
+      add_shape(ndim, shape);
+    }
+  }
+  bool is_long() const noexcept {
+    return unknown_ || extents_[0] * extents_[1] * extents_[2] * extents_[3] >= kLong;
+  }
 
  private:
+  void add_shape(int32_t ndim, const int64_t* shape) noexcept;
+
   static constexpr int32_t kDims = 4;
   static constexpr int64_t kLong = 16384;  // elements
 

@@ -195,6 +195,14 @@ Callee::Callee(const lam_function* function)
       repeats_ = (next->flags & LAM_PARAMETER_REPEATED) != 0;
     }
   }
+  while (output_count_ == 1 && simple_count_ < std::min(positional_count_, kMostSimple)) {
+    const lam_parameter& next = *parameters_[simple_count_];
+    if (!accepts(next, LAM_VALUE_ARRAY) || !accepts(next, LAM_VALUE_FLOAT) ||
+        (next.flags & LAM_PARAMETER_OUTPUT) != 0) {
+      break;
+    }
+    ++simple_count_;
+  }
 }
 
 const lam_parameter& Callee::at_position(size_t position) const {
@@ -211,6 +219,31 @@ const lam_parameter* Callee::named(std::string_view name) const {
 
 PyObject* Callee::call(std::span<PyObject* const> arguments, PyObject* names,
                        PyTypeObject* cls) const {
+  // Operands that need no conversion and nothing held, as in `a + b`.
+  if (names != nullptr || arguments.size() > simple_count_ || output_count_ != 1) {
+    return call_fully(arguments, names, cls);
+  }
+  lam_value values[kMostSimple];
+  Work work;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    PyObject* object = arguments[i];
+    if (Py_IS_TYPE(object, array_class)) {
+      values[i] = pointer_value(LAM_VALUE_ARRAY, array_in(object));
+      work.add(array_in(object));
+    } else if (PyFloat_CheckExact(object)) {
+      values[i] = {LAM_VALUE_FLOAT, nullptr, 0, 0, PyFloat_AS_DOUBLE(object), 0};
+    } else {
+      return call_fully(arguments, names, cls);
+    }
+  }
+  lam_array* result = nullptr;
+  check(call_released(!is_bounded_ || work.is_long(), lam_function_call, function_, &values[0],
+                      std::ssize(arguments), nullptr, 0, &result, 1, nullptr));
+  return result != nullptr ? wrap(Array::adopt(result), cls) : Py_NewRef(Py_None);
+}
+
+[[gnu::noinline]] PyObject* Callee::call_fully(std::span<PyObject* const> arguments,
+                                               PyObject* names, PyTypeObject* cls) const {
   const size_t name_count = names != nullptr ? PyTuple_GET_SIZE(names) : 0;
   const size_t count = arguments.size() - name_count;
   Arguments converter;

@@ -21,6 +21,10 @@ class Callee {
   PyObject* call(std::span<PyObject* const> arguments, PyObject* names, PyTypeObject* cls) const;
 
  private:
+  static constexpr size_t kMostSimple = 3;
+
+  PyObject* call_fully(std::span<PyObject* const> arguments, PyObject* names,
+                       PyTypeObject* cls) const;
   const lam_parameter& at_position(size_t position) const;
   const lam_parameter* named(std::string_view name) const;
 
@@ -28,6 +32,7 @@ class Callee {
   std::vector<const lam_parameter*> parameters_;
   size_t positional_count_ = 0;
   bool repeats_ = false;
+  size_t simple_count_ = 0;  // the leading parameters that take an array or a float as it is
   int64_t output_count_;
   bool is_bounded_;  // its work is in proportion to its operands
 };

@@ -1,4 +1,5 @@
 // Arrays to Python's values, through the reader.
+#include <cstring>
 #include <unordered_map>
 
 #include "convert.hpp"
@@ -30,6 +31,13 @@ void make_numbers(const lam_event& event, PyObject** out, auto make) {
     out[i] = missing ? Py_NewRef(Py_None) : make(values[i]);
     if (out[i] == nullptr) throw nb::python_error();
   }
+}
+
+template <class T>
+T load(const Array& single) {
+  T value;
+  std::memcpy(&value, single.data(), sizeof value);
+  return value;
 }
 
 class ValueReader {
@@ -110,6 +118,8 @@ class ValueReader {
 }  // namespace
 
 nb::object read_value(const Array& array, int64_t head) {
+  if (is_single(array, LAM_TAG_FLOAT64)) return own(PyFloat_FromDouble(load<double>(array)));
+  if (is_single(array, LAM_TAG_INT64)) return own(PyLong_FromLongLong(load<int64_t>(array)));
   auto options = default_options<lam_reader_options>();
   options.head = head;
   const CollectorPause pause;

@@ -1,5 +1,6 @@
 // Python's values to arrays, through the builder.
 #include <array>
+#include <cstring>
 
 #include "convert.hpp"
 #include "lamina/builder.hpp"
@@ -203,6 +204,20 @@ bool is_builtin(PyObject* object) {
          PyFloat_CheckExact(object) || PyComplex_CheckExact(object);
 }
 
+/// `x[i] = number` in a loop should not need a builder, where there is nothing to convert.
+bool store_as_it_is(const Array& target, PyObject* value) {
+  const auto store = [&](int32_t tag, auto number) {
+    if (!is_single(target, tag) || target.is(LAM_ARRAY_READONLY)) return false;
+    std::memcpy(target.data(), &number, sizeof number);
+    return true;
+  };
+  if (PyFloat_CheckExact(value)) return store(LAM_TAG_FLOAT64, PyFloat_AS_DOUBLE(value));
+  if (!PyLong_CheckExact(value)) return false;
+  int overflow = 0;
+  const int64_t number = PyLong_AsLongLongAndOverflow(value, &overflow);
+  return overflow == 0 && store(LAM_TAG_INT64, number);
+}
+
 }  // namespace
 
 lam_value integer_value(nb::handle number) {
@@ -250,6 +265,7 @@ Tuples tuples_for(const Array& target) {
 }
 
 void assign(const Array& target, nb::handle value) {
+  if (store_as_it_is(target, value.ptr())) return;
   if (const Array source = adopt(value)) {
     check(
         call_released(Work{target.get()}.is_long(), lam_array_assign, target.get(), source.get()));

@@ -251,6 +251,20 @@ def test_keys_as_in_numpy(key):
     assert x.value == expected.tolist()
 
 
+def test_single_numbers_take_the_short_way_only_where_it_is_right():
+    for dtype in ("float64", "int64", ">float64", ">int64", "?int64", "float32", "uint64"):
+        x = lamina.empty(2, dtype)
+        x[1] = 3
+        assert (x[1].value, x.value[1]) == (3, 3)
+    with pytest.raises(TypeError):
+        array([1])[0] = 2.0
+    with pytest.raises(ValueError, match="read-only"):
+        lamina.broadcast_to(1.0, 2)[0] = 2.0
+    packed = array([{"a": 1, "b": 2.0}], "{a: int8, b: float64, pack=1}")
+    packed[0, "b"] = 4.5
+    assert packed["b"][0].value == 4.5
+
+
 def test_bad_keys():
     x = array([{"a": 1}])
     for key in (1, -2, 10**30, -(2**63), (0, 0, 0)):

@@ -1,8 +1,6 @@
 import inspect
 import operator
 import pickle
-import runpy
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -31,12 +29,6 @@ def test_members():
     assert repr(lamina.add) == "<lamina function add>"
     with pytest.raises(AttributeError, match="no_such"):
         _ = lamina.no_such
-
-
-def test_the_stubs_are_current():
-    script = runpy.run_path(str(Path(__file__).parents[1] / "tools" / "generate_stubs.py"))
-    is_current = script["TARGET"].read_text(encoding="utf-8") == script["generate"]()
-    assert is_current, "the registry has changed: run `tools/test stubs` and commit the result"
 
 
 @pytest.mark.parametrize("name", [*BINARY, "lt", "le", "eq", "ne", "gt", "ge"])

@@ -137,8 +137,27 @@ lam_error* lam_array_empty(const lam_type* type, const lam_array_options* option
 lam_error* lam_array_new(const lam_type* dtype, int32_t ndim, const int64_t* shape,
                          const lam_array_options* options, lam_array** out) {
   return produce(out, [&] {
-    return make_array(
-        lay_out(required_shape(shape, ndim), element_type(dtype), read_layout(options)));
+    const auto extents = required_shape(shape, ndim);
+    const LayoutOptions layout = read_layout(options);
+    const int32_t tag = lam_type_tag(dtype);
+    if (dtype != lam_type_primitive(tag, 0) || tag == 0 || kind_of(tag) != Kind::kNumber ||
+        layout.fortran) {
+      return make_array(lay_out(extents, element_type(dtype), layout));
+    }
+    auto array = ArrayRef::adopt(new lam_array);
+    Node& root = array->root;
+    root.dtype = Type::adopt(const_cast<lam_type*>(dtype));  // a primitive is not counted
+    root.tag = tag;
+    root.extents.append(extents);
+    root.data.strides.append(extents);
+    const int64_t itemsize = lam_type_datasize(dtype);
+    const int64_t size = checked_mul(item_count(extents), itemsize);
+    int64_t stride = itemsize;
+    for (size_t axis = extents.size(); axis-- > 0;) {
+      root.data.strides[axis] = std::exchange(stride, checked_mul(stride, extents[axis]));
+    }
+    root.data.block = lam_block::allocate(size, layout.dirty == Dirty::kNone, 1, layout.allocator);
+    return array;
   });
 }
 

@@ -7,6 +7,9 @@
 struct lam_array {
   /// Makes an outermost `var` fixed if it can, and works out the shape.
   explicit lam_array(lamina::core::Node&& node);
+  /// For fixed dimensions over one leaf, which the caller fills in with a stride for each. Small
+  /// calls and slices would otherwise spend much of their time moving a Node.
+  lam_array() noexcept {}
 
   void retain() const noexcept { references.increment(); }
   void release() const noexcept {

@@ -195,6 +195,40 @@ class Indexer {
   size_t kept_ = 0;  // the leading dimensions of the view that the key has passed
 };
 
+/// The commonest views, made in place: a slice or an item of plain numbers. Null for any other,
+/// and for a key that is an error.
+ArrayRef quick_view(const Node& root, const lam_key& item) {
+  if (root.kind != Kind::kNumber || !root.lists.empty() || !root.masks.empty() ||
+      root.rank() == 0) {
+    return {};
+  }
+  const bool is_slice = item.kind == LAM_KEY_SLICE && item.step != 0;
+  Range range{0, 1, root.extents[0]};
+  if (is_slice) {
+    range = Cut{item.start, item.stop, item.step == LAM_OMITTED ? 1 : item.step}(range);
+  } else {
+    range.first = item.kind == LAM_KEY_INDEX ? resolve_index(item.start, range.length) : -1;
+    if (range.first < 0) return {};
+  }
+  auto array = ArrayRef::adopt(new lam_array);
+  Node& view = array->root;
+  view.outer_var = root.outer_var && is_slice;
+  view.dtype = root.dtype;
+  view.tag = root.tag;
+  view.readonly = root.readonly;
+  view.data.block = root.data.block;
+  view.data.offset = root.data.offset + range.first * root.data.strides[0];
+  if (is_slice) {
+    view.extents.push_back(range.length);
+    view.data.strides.push_back(root.data.strides[0] * range.step);
+  }
+  for (size_t axis = 1; axis < root.rank(); ++axis) {
+    view.extents.push_back(root.extents[axis]);
+    view.data.strides.push_back(root.data.strides[axis]);
+  }
+  return array;
+}
+
 Node select_fields(Node view, std::span<const lam_key> fields) {
   unwrap_element(view);
   if (view.kind != Kind::kStruct) fail(LAM_ERROR_TYPE, "{} has no fields", brief(view));
@@ -229,7 +263,10 @@ using namespace lamina::core;
 lam_error* lam_array_index(const lam_array* array, const lam_key* key, int64_t count,
                            lam_array** out) {
   return produce(out, [&] {
-    return make_array(Indexer(root_of(array), required_list(key, count, "key")).apply());
+    const Node& root = root_of(array);
+    const auto items = required_list(key, count, "key");
+    ArrayRef view = count == 1 ? quick_view(root, items[0]) : ArrayRef();
+    return view ? std::move(view) : make_array(Indexer(root, items).apply());
   });
 }
 
