@@ -191,12 +191,14 @@ struct Conversion {
 };
 
 lam_error* convert_tile(void* context, void* const* tiles, int64_t count) {
-  const auto [from, to, checked] = *static_cast<const Conversion*>(context);
-  if (checked) {
+  const Conversion& conversion = *static_cast<const Conversion*>(context);
+  const Tag from = conversion.from;
+  const Tag to = conversion.to;
+  if (conversion.checked) {
     const int64_t unfit =
         lam_find_unfit(number_type(to), number_type(from), tiles[0], size_of(from), count);
     if (unfit >= 0) {
-      return guard([&, from = from, to = to] {
+      return guard([&] {
         const Array number = new_array(number_type(from), {});
         std::memcpy(number.data(), static_cast<const std::byte*>(tiles[0]) + unfit * size_of(from),
                     size_of(from));

@@ -16,15 +16,14 @@
 namespace lamina {
 namespace {
 
-constexpr int64_t kCacheLine = 64;
 /// Rows this long are worth a tile of their own, which needs no gathering.
 constexpr int64_t kLongRow = 96;
 /// The bytes of an operand in a tile. From memory, short tiles keep all the operands' streams busy.
 constexpr int64_t kCachedTileBytes = 4096;
 constexpr int64_t kStreamedTileBytes = 1024;
 /// The size of a panel: what a transposed operand has of a block.
-constexpr int64_t kPanelBytes = 128 * 1024;
-constexpr int64_t kPanelRowBytes = 2048;
+constexpr int64_t kPanelBytes = 256 * 1024;
+constexpr int64_t kPanelRowBytes = 4096;
 
 struct Plan {
   const Program& program;

@@ -1,7 +1,7 @@
 #include "engine/stream.hpp"
 
 #include <algorithm>
-#include <bit>
+#include <cstdlib>
 #include <cstring>
 
 #include "engine/arrays.hpp"
@@ -99,11 +99,11 @@ Stream::Stream(std::span<const int64_t> shape, const View& view)
     : view_(&view), loops_(&tile_loops()), size_(lam_type_itemsize(view.type)) {
   const size_t skipped = view.spread ? 1 : 0;
   shape = shape.subspan(skipped);
+  count_ = element_count(shape);
   values_ = Walk(shape, std::span(view.strides).subspan(skipped));
   if (view.optional) bits_ = Walk(shape, std::span(view.bit_strides).subspan(skipped));
   if (view.spread) {
     offsets_ = offsets_of(view.spread->offsets);
-    item_elements_ = element_count(shape);
   } else if (values_.inner_stride() == size_) {
     auto addresses = reinterpret_cast<uintptr_t>(view.data);
     for (const int64_t stride : view.strides) addresses |= static_cast<uintptr_t>(stride);
@@ -116,6 +116,19 @@ bool Stream::needs_cast(const lam_type* type) const {
   const Tag tag = lam_type_tag(view_->type);
   const bool swapped = (lam_type_flags(view_->type) & LAM_TYPE_BIG_ENDIAN) != 0;
   return is_number(tag) && (tag != lam_type_tag(type) || swapped);
+}
+
+void Stream::prefetch(int64_t start, int64_t count) const {
+  constexpr int64_t kTilesAhead = 4;
+  const int64_t stride = values_.inner_stride();
+  if (view_->spread || values_.period() != 0 || std::abs(stride) > kCacheLine) return;
+  start += kTilesAhead * count;
+  int64_t first = 0;
+  if (start + count > count_ || !values_.in_line(start, count, first)) return;
+  const std::byte* const lowest = view_->data + first + std::min<int64_t>((count - 1) * stride, 0);
+  for (int64_t at = 0; at <= (count - 1) * std::abs(stride); at += kCacheLine) {
+    __builtin_prefetch(lowest + at, 0, 2);
+  }
 }
 
 void Stream::seek(int64_t item) {
@@ -132,15 +145,15 @@ template <class Visit>
 void Stream::for_each_spread(const Walk& walk, int64_t stride, int64_t start, int64_t count,
                              const Visit& visit) {
   const Spread& spread = *view_->spread;
-  const bool is_line = walk.inner_extent() == item_elements_;
-  int64_t item = start / item_elements_;
-  int64_t inner = start % item_elements_;
+  const bool is_line = walk.inner_extent() == count_;
+  int64_t item = start / count_;
+  int64_t inner = start % count_;
   seek(item);
   item += offsets_[0];
   for (int64_t i = 0; i < count; ++item, inner = 0) {
     while (offsets_[list_ + 1] <= item) ++list_;
     const int64_t first = (spread.start(list_) + (item - offsets_[list_]) * spread.step) * stride;
-    for (; inner < item_elements_ && i < count; ++inner, ++i) {
+    for (; inner < count_ && i < count; ++inner, ++i) {
       visit(i, first + (is_line ? inner * walk.inner_stride() : walk.distance(inner)));
     }
   }
@@ -157,7 +170,7 @@ void Stream::gather(int64_t start, int64_t count, std::byte* tile) {
         });
   }
   const int64_t stride = view_->strides[0];
-  if (item_elements_ == 1 && view_->spread->step == 0 && view_->spread->starts.empty()) {
+  if (count_ == 1 && view_->spread->step == 0 && view_->spread->starts.empty()) {
     seek(start);
     list_ += loops_->repeat(size_, tile, data + list_ * stride, stride, &offsets_[list_],
                             start + offsets_[0], count);

@@ -98,6 +98,10 @@ class Stream {
     return is_dense_ && values_.in_line(start, count, first) ? view_->data + first : nullptr;
   }
 
+  /// Asks for the memory of as many elements a few tiles later, which keeps it coming while the
+  /// other steps run.
+  void prefetch(int64_t start, int64_t count) const;
+
   /// Copy at most kTile elements to or from a tile buffer. If `cast` is not null, the tile has that
   /// type, and `spare` is another tile buffer with room for the stream's own elements.
   void read(int64_t start, int64_t count, std::byte* tile, const lam_type* cast, std::byte* spare);
@@ -123,8 +127,8 @@ class Stream {
   Walk values_;  // with a spread, these two leave out the first dimension
   Walk bits_;
   bool is_dense_ = false;
+  int64_t count_;  // of the elements, or with a spread of those in an item
   std::span<const int64_t> offsets_;
-  int64_t item_elements_ = 1;
   int64_t list_ = 0;
 };
 

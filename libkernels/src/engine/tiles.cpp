@@ -95,15 +95,14 @@ void copy(int64_t size, const Grid& to, const Grid& from, int64_t rows, int64_t 
 }
 
 void stream(std::byte* to, const std::byte* from, int64_t bytes) {
-  constexpr int64_t kLine = 64;
-  int64_t done = std::min<int64_t>(bytes, -reinterpret_cast<uintptr_t>(to) % kLine);
+  int64_t done = std::min<int64_t>(bytes, -reinterpret_cast<uintptr_t>(to) % kCacheLine);
   if (done > 0) std::memcpy(to, from, done);
-  for (; done + kLine <= bytes; done += kLine) {
+  for (; done + kCacheLine <= bytes; done += kCacheLine) {
 #if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128
-    std::memcpy(to + done, from + done, kLine);
+    std::memcpy(to + done, from + done, kCacheLine);
 #else
     const hn::ScalableTag<uint32_t> d;
-    for (size_t i = 0; i < kLine; i += 4 * hn::Lanes(d)) {
+    for (size_t i = 0; i < kCacheLine; i += 4 * hn::Lanes(d)) {
       const auto bits =
           hn::LoadU(hn::ScalableTag<uint8_t>(), reinterpret_cast<const uint8_t*>(from + done + i));
       hn::Stream(hn::BitCast(d, bits), d, reinterpret_cast<uint32_t*>(to + done + i));

@@ -7,6 +7,7 @@
 
 namespace lamina {
 
+inline constexpr int64_t kCacheLine = 64;
 /// The most elements in a tile.
 inline constexpr int64_t kTile = 1024;
 /// Tile buffers and masks have this many spare bytes at their end, which loops may overwrite.

@@ -26,6 +26,15 @@ inline constexpr auto kLeadingOnes = [] {
   return bytes;
 }();
 
+/// One stream of loads alone does not keep the memory busy. The address need not be valid.
+HWY_INLINE void prefetch_after(const std::byte* from, int64_t bytes) {
+  constexpr uintptr_t kAhead = 4096;
+  for (int64_t at = 0; at < bytes; at += 64) {
+    __builtin_prefetch(
+        reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(from) + kAhead + at), 0, 2);
+  }
+}
+
 /// An element has `Parts` numbers of type T, which fold apart.
 template <class Operation, class T, int64_t Parts>
 class Folder {
@@ -69,10 +78,12 @@ class Folder {
     for (V& vector : lanes) vector = identities;
     if constexpr (Count * kWidth == kFoldBytes) {
       for (; bytes >= kFoldBytes; bytes -= kFoldBytes, from += kFoldBytes) {
+        prefetch_after(from, kFoldBytes);
         for (int i = 0; i < Count; ++i)
           lanes[i] = Operation::of(lanes[i], load<V>(from + i * kWidth));
       }
     }
+    prefetch_after(from, Count * kWidth);
     std::byte padded[Count * kWidth];
     if (HWY_UNLIKELY(end - from < Count * kWidth)) {
       std::memset(padded, 0, sizeof padded);
@@ -123,7 +134,11 @@ class Folder {
     const int64_t bytes = width * kSize;
     int64_t at = 0;
     if (count == 1) {
-      for (; at + kWidth <= bytes; at += kWidth) column<V>(results + at, tile + at, bytes, 1);
+      for (; at + 64 <= bytes; at += 64) {
+        prefetch_after(tile + at, 64);
+        for (int64_t i = 0; i < 64; i += kWidth)
+          column<V>(results + at + i, tile + at + i, bytes, 1);
+      }
     }
     for (; at + kWidth <= bytes; at += kWidth) column<V>(results + at, tile + at, bytes, count);
     for (; at + 16 <= bytes; at += 16) column<Vector<T, 16>>(results + at, tile + at, bytes, count);
