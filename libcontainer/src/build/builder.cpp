@@ -32,6 +32,10 @@ lam_error* add_numbers(lam_builder* builder, Op op, const auto* values, int64_t 
 
 std::string_view required_utf8(const char* data, size_t size, const char* name) {
   const std::string_view text = required_text(data, size, name);
+  // Most names and values are short and ASCII.
+  if (text.size() <= 16 &&
+      std::all_of(text.begin(), text.end(), [](char c) { return (c & 0x80) == 0; }))
+    return text;
   if (const size_t bad = find_invalid_utf8(text); bad != std::string_view::npos) {
     fail(LAM_ERROR_VALUE, "byte {} of the {} is not UTF-8", bad, name);
   }

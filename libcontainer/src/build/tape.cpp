@@ -55,7 +55,7 @@ void Tape::expect_item() const {
 
 void Tape::grow(size_t size) {
   const int64_t usual =
-      chunks_.empty() ? kSmallestChunk : std::min(4 * chunks_.back()->size(), kLargestChunk);
+      chunks_.empty() ? kSmallestChunk : std::min(2 * chunks_.back()->size(), kLargestChunk);
   chunks_.push_back(lam_block::allocate(
       std::max(usual, checked_add(static_cast<int64_t>(size), kJumpSize)), false));
   put(Op::kJump);

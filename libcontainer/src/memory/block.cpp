@@ -6,9 +6,10 @@
 
 #include "lamina/support/checked.hpp"
 #include "lamina/support/guard.hpp"
+#include "lamina/support/sanitizers.hpp"
 #include "memory/heap.hpp"
 
-#ifdef __SANITIZE_ADDRESS__
+#ifdef LAMINA_ADDRESS_SANITIZER
 #include <sanitizer/asan_interface.h>
 #endif
 
@@ -76,7 +77,7 @@ BlockRef lam_block::allocate(int64_t size, bool zeroed, int64_t align,
     auto* start = reinterpret_cast<std::byte*>(block.get() + 1);
     block->data_ = align_up(start, align);
     if (zeroed) std::memset(block->data_, 0, bytes);
-#ifdef __SANITIZE_ADDRESS__
+#ifdef LAMINA_ADDRESS_SANITIZER
     ASAN_POISON_MEMORY_REGION(block->data_ + size, start + align - block->data_);
 #endif
   } else {

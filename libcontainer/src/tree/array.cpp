@@ -9,7 +9,7 @@
 using namespace lamina;
 using namespace lamina::core;
 
-lam_array::lam_array(Node&& node) : root(std::move(node)) {
+void lam_array::seal_irregular() {
   if (!root.lists.empty()) settle_outer(root);
   if (root.lists.empty()) {
     // Callers borrow these, and expect a stride for each dimension.
@@ -46,7 +46,9 @@ Type stepped_type(const Node& root) {
   for (size_t axis = root.rank(); axis-- > 0;) {
     const int64_t stride = root.data.strides[axis];
     if (stride % itemsize != 0) return {};
-    type = Type::fixed(root.extents[axis], stride / itemsize, type);
+    const bool new_axis = root.extents[axis] == 1 && stride == 0;
+    type =
+        new_axis ? Type::fixed(1, type) : Type::fixed(root.extents[axis], stride / itemsize, type);
   }
   return type;
 }
@@ -76,7 +78,7 @@ void check_wrappable(const Type& type) {
 LayoutOptions read_layout(const lam_array_options* given) {
   const auto options = read_options(given);
   LayoutOptions layout = layout_options(options.order, options.storage, options.allocator);
-  if (options.uninitialized != 0) layout.dirty = Dirty::kNumbersAndBits;
+  if (options.uninitialized != 0) layout.dirty = Dirty::kNumbers;
   return layout;
 }
 
@@ -139,25 +141,11 @@ lam_error* lam_array_new(const lam_type* dtype, int32_t ndim, const int64_t* sha
   return produce(out, [&] {
     const auto extents = required_shape(shape, ndim);
     const LayoutOptions layout = read_layout(options);
-    const int32_t tag = lam_type_tag(dtype);
-    if (dtype != lam_type_primitive(tag, 0) || tag == 0 || kind_of(tag) != Kind::kNumber ||
-        layout.fortran) {
-      return make_array(lay_out(extents, element_type(dtype), layout));
+    if (const int32_t tag = lam_type_tag(dtype); tag != 0 && kind_of(tag) == Kind::kNumber) {
+      return edit_array([&](Node& root) { lay_out_numbers(root, extents, dtype, layout); });
     }
-    auto array = ArrayRef::adopt(new lam_array);
-    Node& root = array->root;
-    root.dtype = Type::adopt(const_cast<lam_type*>(dtype));  // a primitive is not counted
-    root.tag = tag;
-    root.extents.append(extents);
-    root.data.strides.append(extents);
-    const int64_t itemsize = lam_type_datasize(dtype);
-    const int64_t size = checked_mul(item_count(extents), itemsize);
-    int64_t stride = itemsize;
-    for (size_t axis = extents.size(); axis-- > 0;) {
-      root.data.strides[axis] = std::exchange(stride, checked_mul(stride, extents[axis]));
-    }
-    root.data.block = lam_block::allocate(size, layout.dirty == Dirty::kNone, 1, layout.allocator);
-    return array;
+    Plan plan = Plan::of(element_type(dtype));
+    return make_array(lay_out(extents, plan, layout));
   });
 }
 

@@ -5,11 +5,19 @@
 #include "tree/node.hpp"
 
 struct lam_array {
-  /// Makes an outermost `var` fixed if it can, and works out the shape.
-  explicit lam_array(lamina::core::Node&& node);
-  /// For fixed dimensions over one leaf, which the caller fills in with a stride for each. Small
-  /// calls and slices would otherwise spend much of their time moving a Node.
-  lam_array() noexcept {}
+  lam_array() {}  // not defaulted, which would zero it all first
+  explicit lam_array(const lamina::core::Node& node) : root(node) {}
+  explicit lam_array(lamina::core::Node&& node) : root(std::move(node)) {}
+
+  /// Completes the array once `root` is: makes an outermost `var` fixed if it can, and works out
+  /// the shape.
+  void seal() {
+    if (!root.lists.empty() || !root.masks.empty() || root.data.strides.size() != root.rank() ||
+        root.rank() > LAM_MAX_DIMS) {
+      seal_irregular();
+    }
+  }
+  void seal_irregular();
 
   void retain() const noexcept { references.increment(); }
   void release() const noexcept {
@@ -33,7 +41,20 @@ namespace lamina::core {
 
 using ArrayRef = Ref<lam_array>;
 
-inline ArrayRef make_array(Node&& root) { return ArrayRef::adopt(new lam_array(std::move(root))); }
+inline ArrayRef make_array(Node&& root) {
+  ArrayRef array = ArrayRef::adopt(new lam_array(std::move(root)));
+  array->seal();
+  return array;
+}
+
+/// Makes the root where it will stay, for the calls whose cost is that of moving it. `edit` gets a
+/// copy of `start`, or an empty node.
+ArrayRef edit_array(const auto& edit, const auto&... start) {
+  ArrayRef array = ArrayRef::adopt(new lam_array(start...));
+  edit(array->root);
+  array->seal();
+  return array;
+}
 
 inline const Node& root_of(const lam_array* array, const char* name = "array") {
   return required(array, name).root;

@@ -58,6 +58,12 @@ size_t Cursor::active_member(const Spot& spot) const {
   return tag;
 }
 
+void Lane::read_bits(uint64_t* words, int64_t count) const {
+  const Place& bits = spot.masks().own();
+  seek(0);
+  lam_bits_read(words, cursor->block(bits).data(), cursor->offset(bits, spot), stride(bits), count);
+}
+
 void Lane::mark(int64_t count, bool present) const {
   if (!spot.masks().has_own) return;
   const Place& bits = spot.masks().own();

@@ -21,6 +21,8 @@ void store(void* address, const T& value) {
   std::memcpy(address, &value, sizeof value);
 }
 
+inline constinit const Masks kNoMasks;
+
 /// A level of the tree: an axis of a node's run, or the element after the last.
 struct Spot {
   const Node* node;
@@ -38,8 +40,7 @@ struct Spot {
   }
   const Lists& lists() const { return node->lists[dim]; }
   const Masks& masks() const {
-    static const Masks none;
-    return !is_list() ? node->masks : is_fixed() ? none : lists().masks;
+    return !is_list() ? node->masks : is_fixed() ? kNoMasks : lists().masks;
   }
 
   Spot item() const { return {node, dim + 1, axis + 1}; }
@@ -139,6 +140,8 @@ struct Lane {
   std::byte* address() const { return cursor->address(node().data, spot); }
   bool present() const { return cursor->present(spot); }
 
+  /// Packs the own validity bits of the first `count` values.
+  void read_bits(uint64_t* words, int64_t count) const;
   /// Sets the own validity bits of the first `count` values.
   void mark(int64_t count, bool present) const;
   /// The end of the stretch from `index` on in which all are present, or all missing, as `present`

@@ -8,8 +8,6 @@
 namespace lamina::core {
 namespace {
 
-constexpr int64_t kOffsetSize = sizeof(int64_t);
-
 /// A numbering without gaps of the values at one level of the tree.
 struct Space {
   int64_t count = 1;
@@ -81,17 +79,10 @@ class Layout {
     return node;
   }
 
-  Place data(const Space& space, int64_t size, int64_t align, bool zeroed) {
-    Place place = allocate(checked_mul(space.count, size), align, zeroed);
-    place.strides = space.scaled(size);
-    return place;
-  }
-
-  /// Bitmaps have whole words, so that kernels can write them a word at a time.
-  Masks masks(const Space& space, bool zeroed) {
-    const int64_t size = ceil_div(space.count, 64) * 8;
-    Place bits = allocate(size, 1, zeroed);
-    if (!zeroed && size != 0) store<uint64_t>(bits.block->data() + size - 8, 0);
+  /// Bitmaps have whole words, so that kernels can write them a word at a time. They always start
+  /// as zero, since writing some bits of a byte reads the others.
+  Masks masks(const Space& space) {
+    Place bits = allocate(ceil_div(space.count, 64) * 8, 1, true);
     bits.strides = space.strides;
     Masks result;
     result.bits.push_back(std::move(bits));
@@ -107,6 +98,12 @@ class Layout {
   Place allocate(int64_t size, int64_t align, bool zeroed) {
     if (box_depth_ != 0) return place_in({});
     return place_in(lam_block::allocate(size, zeroed, align, options_.allocator));
+  }
+
+  Place data(const Space& space, int64_t size, int64_t align, bool zeroed) {
+    Place place = allocate(checked_mul(space.count, size), align, zeroed);
+    place.strides = space.scaled(size);
+    return place;
   }
 
   Place place_in(BlockRef block) {
@@ -152,7 +149,7 @@ class Layout {
       }
       Lists lists;
       if (plan->optional) {
-        lists.masks = masks(space, true);
+        lists.masks = masks(space);
         dirty = Dirty::kNone;
       }
       if (plan->tag == LAM_TAG_ARRAY_DIM) {
@@ -209,10 +206,10 @@ class Layout {
   void element(Node& node, Plan& plan, const Space& space, Host host, Dirty dirty) {
     node.set_dtype(plan.type);
     if (plan.optional) {
-      if (dirty != Dirty::kNumbersAndBits || node.kind != Kind::kNumber) dirty = Dirty::kNone;
-      node.masks = masks(space, dirty == Dirty::kNone);
+      if (dirty != Dirty::kNumbers || node.kind != Kind::kNumber) dirty = Dirty::kNone;
+      node.masks = masks(space);
     }
-    if (!host && plan.type.concrete() && !(options_.columns && has_struct(plan))) {
+    if (!host && plan.type.concrete() && !plan.columns && !(options_.columns && has_struct(plan))) {
       const bool zeroed = dirty == Dirty::kNone || node.kind != Kind::kNumber;
       host = data(space, plan.type.datasize(), plan.type.align(), zeroed);
     }
@@ -283,7 +280,10 @@ bool wants_fortran(const Type& type) {
   for (Type dim = type; dim.ndim() != 0; dim = dim.child()) {
     if (dim.tag() != LAM_TAG_FIXED_DIM) tail = dim.child();
   }
-  if (!gaps && tail.is(LAM_TYPE_C_CONTIGUOUS)) return false;
+  // Both orders describe a single row, but with different steps.
+  if (!gaps && tail.is(LAM_TYPE_C_CONTIGUOUS)) {
+    return type.is(LAM_TYPE_F_CONTIGUOUS) && type.ndim() > 1 && type.step() == 1;
+  }
   if (!type.is(LAM_TYPE_F_CONTIGUOUS)) {
     fail(LAM_ERROR_VALUE, "the type of a new array must be contiguous, and {} is not",
          brief(type.str(LAM_STYLE_LOSSLESS)));
@@ -295,23 +295,24 @@ Node lay_out(std::span<const int64_t> shape, Plan& plan, const LayoutOptions& op
   return Layout(options).root(shape, plan, {});
 }
 
-Node lay_out(std::span<const int64_t> shape, const Type& dtype, const LayoutOptions& options) {
-  if (kind_of(dtype.tag()) != Kind::kNumber) {
-    Plan plan = Plan::of(dtype);
-    return lay_out(shape, plan, options);
-  }
-  // Every call of a function comes this way, so it builds no plan.
-  Layout layout(options);
-  const Space space = space_of(shape, options.fortran);
-  const bool optional = dtype.optional();
-  const bool zeroed = options.dirty != Dirty::kNumbersAndBits &&
-                      (optional || options.dirty != Dirty::kPresentNumbers);
-  Node node;
+void lay_out_numbers(Node& node, std::span<const int64_t> shape, const lam_type* dtype,
+                     const LayoutOptions& options) {
+  const bool optional = (lam_type_flags(dtype) & LAM_TYPE_OPTIONAL) != 0;
+  const bool zeroed =
+      options.dirty != Dirty::kNumbers && (optional || options.dirty != Dirty::kPresentNumbers);
+  node.dtype = Type::borrow(dtype);
+  node.tag = lam_type_tag(dtype);
   node.extents.append(shape);
-  node.set_dtype(dtype);
-  node.data = layout.data(space, dtype.datasize(), 1, zeroed);
-  if (optional) node.masks = layout.masks(space, zeroed);
-  return node;
+  node.data.strides.resize(shape.size());
+  int64_t size = lam_type_datasize(dtype);
+  item_count(shape);
+  for (size_t i = 0; i < shape.size(); ++i) {
+    const size_t axis = options.fortran ? i : shape.size() - 1 - i;
+    node.data.strides[axis] = size;
+    size = checked_mul(size, shape[axis]);
+  }
+  node.data.block = lam_block::allocate(size, zeroed, 1, options.allocator);
+  if (optional) node.masks = Layout(options).masks(space_of(shape, options.fortran));
 }
 
 Node lay_over(std::span<const int64_t> shape, Plan& plan, Place data) {

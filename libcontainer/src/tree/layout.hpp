@@ -11,7 +11,7 @@ namespace lamina::core {
 enum class Dirty : uint8_t {
   kNone,
   kPresentNumbers,  // the caller will store a value in every place that is not missing
-  kNumbersAndBits
+  kNumbers
 };
 
 struct LayoutOptions {
@@ -30,8 +30,10 @@ bool wants_fortran(const Type& type);
 /// Allocates fixed dimensions of this shape over a plan that is filled in and measured. It takes
 /// the plan's offsets.
 Node lay_out(std::span<const int64_t> shape, Plan& plan, const LayoutOptions& options);
-/// The same over a concrete element type.
-Node lay_out(std::span<const int64_t> shape, const Type& dtype, const LayoutOptions& options);
+/// The same for numbers, into an empty node. Every call of a function comes this way, so it builds
+/// no plan.
+void lay_out_numbers(Node& node, std::span<const int64_t> shape, const lam_type* dtype,
+                     const LayoutOptions& options);
 /// Views memory that holds a plan of a concrete type without bits or pointers. `data` has a stride
 /// for each dimension of `shape`.
 Node lay_over(std::span<const int64_t> shape, Plan& plan, Place data);

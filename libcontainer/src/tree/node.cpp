@@ -21,21 +21,6 @@ Range Cut::operator()(Range range) const {
   return {range[from], length > 1 ? range.step * step : range.step, length};
 }
 
-Kind kind_of(int32_t tag) {
-  if (tag <= LAM_TAG_COMPLEX128) return Kind::kNumber;
-  switch (tag) {
-    case LAM_TAG_STRING:
-    case LAM_TAG_BYTES: return Kind::kText;
-    case LAM_TAG_TUPLE:
-    case LAM_TAG_RECORD: return Kind::kStruct;
-    case LAM_TAG_UNION: return Kind::kUnion;
-    case LAM_TAG_REF:
-    case LAM_TAG_CONSTRUCTOR:
-    case LAM_TAG_TYPEDEF: return Kind::kWrapper;
-    default: return Kind::kOther;
-  }
-}
-
 bool independent_of(const Node& node, size_t inner, size_t axis) {
   bool independent = true;
   for_each_place(

@@ -105,7 +105,20 @@ enum class Kind : uint8_t {
   kWrapper  // typedef, constructor and ref
 };
 
-Kind kind_of(int32_t tag);
+constexpr Kind kind_of(int32_t tag) {
+  if (tag <= LAM_TAG_COMPLEX128) return Kind::kNumber;
+  switch (tag) {
+    case LAM_TAG_STRING:
+    case LAM_TAG_BYTES: return Kind::kText;
+    case LAM_TAG_TUPLE:
+    case LAM_TAG_RECORD: return Kind::kStruct;
+    case LAM_TAG_UNION: return Kind::kUnion;
+    case LAM_TAG_REF:
+    case LAM_TAG_CONSTRUCTOR:
+    case LAM_TAG_TYPEDEF: return Kind::kWrapper;
+    default: return Kind::kOther;
+  }
+}
 
 /// A run of axes and the element under them.
 struct Node {

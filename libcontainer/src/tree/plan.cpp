@@ -26,7 +26,7 @@ Plan Plan::of(const Type& type) {
 
 Plan Plan::of(const Node& node) {
   Plan plan;
-  if (node.dtype.concrete()) {
+  if (node.dtype.concrete() && (!node.columns || node.dtype.is(LAM_TYPE_HAS_VAR))) {
     plan = of(node.dtype);
   } else {
     plan.type = node.dtype;
@@ -35,6 +35,7 @@ Plan Plan::of(const Node& node) {
     for (const Node& child : node.children) plan.children.push_back(of(child));
     plan.summarise();
   }
+  plan.columns = node.columns;
   for (size_t axis = node.rank(); axis-- > 0;) {
     if (node.is_fixed(axis)) {
       plan = dimension(LAM_TAG_FIXED_DIM, node.extents[axis], false, std::move(plan));

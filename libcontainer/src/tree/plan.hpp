@@ -8,6 +8,8 @@
 
 namespace lamina::core {
 
+inline constexpr int64_t kOffsetSize = sizeof(int64_t);
+
 /// One node of a type, with room for what a value fills in.
 struct Plan {
   /// Follows a type. Offsets, steps and struct layouts are taken from it where it has them.
@@ -36,6 +38,8 @@ struct Plan {
   bool measured = false;
   /// It has a symbolic dimension, a variable or a kind.
   bool open = false;
+  /// It follows a tuple, record or union that is stored as columns.
+  bool columns = false;
   int64_t extent = 0;
   /// The measured lists of a `var` dimension, over all its instances. Empty if the type has them.
   std::vector<int64_t> offsets;

@@ -69,21 +69,30 @@ bool has_structs(const Node& node) {
          std::any_of(node.children.begin(), node.children.end(), has_structs);
 }
 
-/// Whether a copy with this layout would be no different.
-bool is_compact(const Node& root, const LayoutOptions& layout) {
-  if (!root.lists.empty() || root.masks.inherited() != 0) return false;
-  if (!root.masks.empty() && !is_packed(root.extents, root.masks.own(), 1, layout.fortran)) {
+/// Whether a copy in this order and storage would be no different.
+bool is_compact(const Node& root, bool fortran, int32_t storage) {
+  const size_t axis = root.fixed_prefix();
+  const auto shape = std::span(root.extents).first(axis);
+  const Masks& masks = Spot{&root, axis, axis}.masks();
+  if (masks.inherited() != 0 || (masks.has_own && !is_packed(shape, masks.own(), 1, fortran))) {
     return false;
   }
-  if (!root.columns) {
-    return !(layout.columns && has_structs(root)) &&
-           is_packed(root.extents, root.data, root.dtype.datasize(), layout.fortran);
+  if (axis < root.rank()) {
+    return !fortran && item_count(shape) != 0 && lists_are_packed(root, 0, axis) &&
+           is_compact(items_of_lists(root), false, storage);
   }
-  if (!layout.columns || root.kind == Kind::kUnion) return false;
+  if (!root.columns) {
+    return !(storage == LAM_STORAGE_COLUMNS && has_structs(root)) &&
+           is_packed(shape, root.data, root.dtype.datasize(), fortran);
+  }
+  if (storage == LAM_STORAGE_STRUCTS ||
+      (root.kind == Kind::kUnion && !is_packed(shape, root.data, 1, fortran))) {
+    return false;
+  }
   Node present = root;
   present.masks = {};
   for (size_t i = 0; i < root.children.size(); ++i) {
-    if (!is_compact(member_of(present, i), layout)) return false;
+    if (!is_compact(member_of(present, i), fortran, storage)) return false;
   }
   return true;
 }
@@ -91,21 +100,26 @@ bool is_compact(const Node& root, const LayoutOptions& layout) {
 ArrayRef copy(const lam_array& array, const lam_copy_options& options) {
   const Node& source = array.root;
   LayoutOptions layout = layout_options(options.order, options.storage, options.allocator);
-  if (options.storage == LAM_STORAGE_DEFAULT) layout.columns = source.columns;
+
   Type dtype = options.dtype != nullptr ? Type::borrow(options.dtype) : source.dtype;
   if (!source.masks.empty() && kind_of(dtype.tag()) == Kind::kNumber) dtype = dtype.with_optional();
   const bool converts = dtype != source.dtype;
-  if (options.if_needed != 0 && !converts && is_compact(source, layout)) {
+  if (options.if_needed != 0 && !converts && is_compact(source, layout.fortran, options.storage)) {
     return ArrayRef::borrow(&array);
   }
   if (source.lists.empty() && source.kind == Kind::kNumber && kind_of(dtype.tag()) == source.kind) {
-    layout.dirty = source.masks.inherited() == 0 ? Dirty::kNumbersAndBits : Dirty::kNone;
-    return make_array(filled(lay_out(source.extents, dtype, layout), source));
+    layout.dirty = source.masks.inherited() == 0 ? Dirty::kNumbers : Dirty::kNone;
+    Node numbers;
+    lay_out_numbers(numbers, source.extents, dtype.get(), layout);
+    return make_array(filled(std::move(numbers), source));
   }
   Plan plan = converts ? converted_plan(source, dtype) : Plan::of(source);
-  int32_t ndim = 0;
-  if (options.storage == LAM_STORAGE_STRUCTS && !element_of(plan, ndim).type.concrete()) {
-    plan = with_element(plan, ndim, Plan::of(struct_type(source, plan)), Flexible::kKept);
+  if (converts && options.storage == LAM_STORAGE_DEFAULT) layout.columns = source.columns;
+  if (options.storage == LAM_STORAGE_STRUCTS) {
+    int32_t ndim = 0;
+    Type element = element_of(plan, ndim).type;
+    if (!element.concrete()) element = struct_type(source, plan);
+    plan = with_element(std::move(plan), ndim, Plan::of(element), Flexible::kKept);
   }
   return make_array(copy_as(source, plan, layout));
 }
@@ -119,9 +133,7 @@ Node compact_copy(const Node& root, Flexible flexible) {
     Plan element = std::move(element_of(plan, ndim));
     plan = with_element(std::move(plan), ndim, std::move(element), flexible);
   }
-  LayoutOptions layout;
-  layout.columns = root.columns;
-  return copy_as(root, plan, layout);
+  return copy_as(root, plan, {});
 }
 
 void assign(const Node& target, const Node& source) {

@@ -82,10 +82,8 @@ struct lam_reader {
     event_ = {event_kind(sort), count, numbers_.data(), 0, nullptr, leaf.dtype.get()};
     if (sort == Sort::kBool) normalise_bools(count);
     if (leaf.masks.empty()) return;
-    const Place& bits = leaf.masks.own();
     std::array<uint64_t, kRun / 64> words;
-    lam_bits_read(words.data(), cursor_.block(bits).data(), cursor_.offset(bits, lane.spot),
-                  lane.stride(bits), count);
+    lane.read_bits(words.data(), count);
     for (int64_t i = 0; i < count; ++i) present_[i] = words[i / 64] >> (i % 64) & 1;
     event_.present = present_.data();
   }

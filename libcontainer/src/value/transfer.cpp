@@ -94,7 +94,7 @@ class Transfer {
   void commit() { pass_ = Pass::kCommit; }
 
   void values(const Lane& to, const Lane& from, int64_t count, Stretch stretch) {
-    if (count == 0) return;
+    if (count == 0 || few_numbers(to, from, count)) return;
     if (to.spot.is_picked() || from.spot.is_picked()) {
       for (int64_t i = 0; i < count; ++i) {
         to.seek(i);
@@ -119,6 +119,32 @@ class Transfer {
  private:
   bool checks() const { return pass_ != Pass::kCommit; }
   bool writes() const { return pass_ != Pass::kPrepare; }
+
+  /// Moves a short row of numbers that cannot fail, with the least to set up.
+  bool few_numbers(const Lane& to, const Lane& from, int64_t count) const {
+    const Node& target = to.node();
+    const Node& source = from.node();
+    if (count > 64 || !to.spot.is(Kind::kNumber) || from.spot.is_list() ||
+        target.tag != source.tag || target.masks.inherited() + source.masks.inherited() != 0 ||
+        (source.masks.has_own && !target.masks.has_own)) {
+      return false;
+    }
+    if (!writes()) return true;
+    to.seek(0);
+    from.seek(0);
+    lam_convert(target.dtype.get(), to.address(), to.stride(target.data), source.dtype.get(),
+                from.address(), from.stride(source.data), count);
+    if (!source.masks.has_own) {
+      to.mark(count, true);
+      return true;
+    }
+    uint64_t word = 0;
+    from.read_bits(&word, count);
+    const Place& bits = target.masks.own();
+    lam_bits_write(to.cursor->block(bits).data(), to.cursor->offset(bits, to.spot), to.stride(bits),
+                   &word, count);
+    return true;
+  }
 
   /// Moves numbers or plain structs, with all the fixed dimensions over them, in bulk. Returns
   /// false if they are not that, or if one is at fault: the slower way then finds out which.

@@ -1,6 +1,7 @@
 #include "view/edit.hpp"
 
 #include "lamina/view.h"
+#include "tree/plan.hpp"
 
 namespace lamina::core {
 namespace {
@@ -187,6 +188,30 @@ Node optional_member_of(const Node& root, size_t position) {
 
 void unwrap_element(Node& root) {
   while (root.kind == Kind::kWrapper) root = member_of(root, 0);
+}
+
+bool lists_are_packed(const Node& root, size_t first, size_t axis) {
+  const Lists& lists = root.lists[axis];
+  if (lists.sort != Dim::kVar || lists.picked || !lists.cuts.empty()) return false;
+  int64_t stride = kOffsetSize;
+  for (size_t outer = axis; outer-- > first;) {
+    const int64_t extent = root.extents[outer];
+    if (extent == 1) continue;
+    if (lists.bounds.stride(outer) != stride || !independent_of(root, axis, outer)) return false;
+    if (extent != LAM_RAGGED) stride *= extent;
+  }
+  return true;
+}
+
+Node items_of_lists(Node root) {
+  const size_t axis = root.fixed_prefix();
+  const int64_t count = item_count(std::span(root.extents).first(axis));
+  const Place& bounds = root.lists[axis].bounds;
+  const std::byte* offsets = bounds.block->data() + bounds.offset;
+  const auto first = load<int64_t>(offsets);
+  take_range(root, axis, {first, 1, load<int64_t>(offsets + count * kOffsetSize) - first});
+  for (size_t outer = axis; outer-- > 0;) take_item(root, outer, 0);
+  return root;
 }
 
 Masks& row_masks(Node& root) {

@@ -36,6 +36,12 @@ Node optional_member_of(const Node& root, size_t position);
 /// Replaces typedefs, constructors and refs with their content, until the element is none of them.
 void unwrap_element(Node& root);
 
+/// Whether the lists at `axis` lie one after another, and their items too. `first` is the axis at
+/// which the numbering of the lists begins: the previous `var`, or the root's first.
+bool lists_are_packed(const Node& root, size_t first, size_t axis);
+/// The items of all the lists under the leading fixed axes, which are packed, as one fixed axis.
+Node items_of_lists(Node root);
+
 /// The masks of what lies under the leading fixed axes.
 Masks& row_masks(Node& root);
 /// Makes the dtype optional exactly if the element has masks.

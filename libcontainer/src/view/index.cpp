@@ -14,6 +14,11 @@ std::string_view name_of(const lam_key& key) {
   return required_text(key.name, key.name_size, "name");
 }
 
+Cut cut_of(const lam_key& slice) {
+  if (slice.step == 0) fail(LAM_ERROR_VALUE, "the step of a slice cannot be 0");
+  return {slice.start, slice.stop, slice.step == LAM_OMITTED ? 1 : slice.step};
+}
+
 /// The position of the member that a NAME, FIELD or INDEX asks for.
 size_t find_member(const Node& node, const lam_key& key) {
   const int64_t count = std::ssize(node.children);
@@ -57,18 +62,11 @@ void check_lengths(Cursor& cursor, Spot spot, size_t axis, int64_t index) {
 
 class Indexer {
  public:
-  Indexer(const Node& root, std::span<const lam_key> key) : key_(key) {
-    // A column of a wide table is found without copying the other columns' nodes.
-    const bool field =
-        !key.empty() && (key[0].kind == LAM_KEY_NAME || key[0].kind == LAM_KEY_FIELD);
-    if (field && root.kind == Kind::kStruct) {
-      view_ = member_of(root, find_member(root, key[next_++]));
-    } else {
-      view_ = root;
-    }
-  }
+  /// The view is what the items before `next` have given.
+  Indexer(Node& view, std::span<const lam_key> key, size_t next)
+      : key_(key), next_(next), view_(view) {}
 
-  Node apply() && {
+  void apply() {
     for (; next_ < key_.size(); ++next_) {
       const lam_key& item = key_[next_];
       switch (item.kind) {
@@ -81,7 +79,6 @@ class Indexer {
         default: fail(LAM_ERROR_VALUE, "{} is not a LAM_KEY constant", item.kind);
       }
     }
-    return std::move(view_);
   }
 
  private:
@@ -130,10 +127,10 @@ class Indexer {
   }
 
   void slice(const lam_key& item) {
-    if (item.step == 0) fail(LAM_ERROR_VALUE, "the step of a slice cannot be 0");
+    const Cut cut = cut_of(item);
     const auto axis = next_axis();
     if (!axis) fail_too_many();
-    cut_axis(view_, *axis, {item.start, item.stop, item.step == LAM_OMITTED ? 1 : item.step});
+    cut_axis(view_, *axis, cut);
     ++kept_;
   }
 
@@ -190,43 +187,44 @@ class Indexer {
   }
 
   std::span<const lam_key> key_;
-  size_t next_ = 0;
-  Node view_;
+  size_t next_;
+  Node& view_;
   size_t kept_ = 0;  // the leading dimensions of the view that the key has passed
 };
 
-/// The commonest views, made in place: a slice or an item of plain numbers. Null for any other,
-/// and for a key that is an error.
-ArrayRef quick_view(const Node& root, const lam_key& item) {
-  if (root.kind != Kind::kNumber || !root.lists.empty() || !root.masks.empty() ||
-      root.rank() == 0) {
-    return {};
-  }
-  const bool is_slice = item.kind == LAM_KEY_SLICE && item.step != 0;
+/// Whether a node is nothing but extents and one place.
+bool is_dense(const Node& node) {
+  return node.lists.empty() && node.masks.empty() && node.children.empty() && !node.columns;
+}
+
+/// `x[i]` or `x[a:b]` of a dense array, which programs do in loops. Null for any other key.
+ArrayRef dense_view(const Node& root, const lam_key& item) {
+  if (root.rank() == 0 || !is_dense(root)) return {};
+  const bool slice = item.kind == LAM_KEY_SLICE;
   Range range{0, 1, root.extents[0]};
-  if (is_slice) {
-    range = Cut{item.start, item.stop, item.step == LAM_OMITTED ? 1 : item.step}(range);
+  if (slice) {
+    range = cut_of(item)(range);
   } else {
     range.first = item.kind == LAM_KEY_INDEX ? resolve_index(item.start, range.length) : -1;
     if (range.first < 0) return {};
   }
-  auto array = ArrayRef::adopt(new lam_array);
-  Node& view = array->root;
-  view.outer_var = root.outer_var && is_slice;
-  view.dtype = root.dtype;
-  view.tag = root.tag;
-  view.readonly = root.readonly;
-  view.data.block = root.data.block;
-  view.data.offset = root.data.offset + range.first * root.data.strides[0];
-  if (is_slice) {
-    view.extents.push_back(range.length);
-    view.data.strides.push_back(root.data.strides[0] * range.step);
-  }
-  for (size_t axis = 1; axis < root.rank(); ++axis) {
-    view.extents.push_back(root.extents[axis]);
-    view.data.strides.push_back(root.data.strides[axis]);
-  }
-  return array;
+  return edit_array([&](Node& view) {
+    view.extents = root.extents;
+    view.outer_var = root.outer_var && slice;
+    view.dtype = root.dtype;
+    view.tag = root.tag;
+    view.kind = root.kind;
+    view.readonly = root.readonly;
+    view.data = root.data;
+    view.data.offset += range.first * root.data.strides[0];
+    if (slice) {
+      view.extents[0] = range.length;
+      view.data.strides[0] *= range.step;
+    } else {
+      view.extents.erase_at(0);
+      view.data.strides.erase_at(0);
+    }
+  });
 }
 
 Node select_fields(Node view, std::span<const lam_key> fields) {
@@ -265,8 +263,17 @@ lam_error* lam_array_index(const lam_array* array, const lam_key* key, int64_t c
   return produce(out, [&] {
     const Node& root = root_of(array);
     const auto items = required_list(key, count, "key");
-    ArrayRef view = count == 1 ? quick_view(root, items[0]) : ArrayRef();
-    return view ? std::move(view) : make_array(Indexer(root, items).apply());
+    if (count == 1) {
+      if (ArrayRef view = dense_view(root, *key)) return view;
+    }
+    // A column of a wide table is found without copying the other columns' nodes.
+    if (root.kind == Kind::kStruct && count != 0 &&
+        (key->kind == LAM_KEY_NAME || key->kind == LAM_KEY_FIELD)) {
+      Node view = member_of(root, find_member(root, *key));
+      Indexer(view, items, 1).apply();
+      return make_array(std::move(view));
+    }
+    return edit_array([&](Node& view) { Indexer(view, items, 0).apply(); }, root);
   });
 }
 

@@ -15,8 +15,6 @@
 namespace lamina::core {
 namespace {
 
-constexpr int64_t kOffsetSize = sizeof(int64_t);
-
 std::span<const int64_t> leading_shape(const Node& root) {
   return std::span(root.extents).first(root.fixed_prefix());
 }
@@ -28,21 +26,6 @@ Node with_rows(const lam_array* array) {
   if (root.has_picked()) root = compact_copy(root);
   root.outer_var = false;
   return root;
-}
-
-/// Whether the lists at `axis` lie one after another, and their items too. `first` is the axis at
-/// which the numbering of the lists begins: the previous `var`, or the root's first.
-bool lists_are_packed(const Node& root, size_t first, size_t axis) {
-  const Lists& lists = root.lists[axis];
-  if (lists.sort != Dim::kVar || lists.picked || !lists.cuts.empty()) return false;
-  int64_t stride = kOffsetSize;
-  for (size_t outer = axis; outer-- > first;) {
-    const int64_t extent = root.extents[outer];
-    if (extent == 1) continue;
-    if (lists.bounds.stride(outer) != stride || !independent_of(root, axis, outer)) return false;
-    if (extent != LAM_RAGGED) stride *= extent;
-  }
-  return true;
 }
 
 bool is_plain(const Node& root) {
@@ -115,12 +98,7 @@ std::pair<Node, Node> unnest(Node root, uint32_t flags) {
   offsets.set_dtype(Type::primitive(LAM_TAG_INT64));
   offsets.data = root.lists[axis].bounds;
   offsets.data.strides = {kOffsetSize};
-
-  const std::byte* bounds = offsets.data.block->data() + offsets.data.offset;
-  const auto first = load<int64_t>(bounds);
-  take_range(root, axis, {first, 1, load<int64_t>(bounds + count * kOffsetSize) - first});
-  for (size_t outer = axis; outer-- > 0;) take_item(root, outer, 0);
-  return {std::move(offsets), std::move(root)};
+  return {std::move(offsets), items_of_lists(std::move(root))};
 }
 
 /// Offsets that can be trusted for as long as the array lives.
