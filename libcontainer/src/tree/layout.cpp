@@ -277,12 +277,15 @@ bool wants_fortran(const Type& type) {
   if (!type.concrete()) return type.is(LAM_TYPE_DEMANDS_F);
   Type tail = type;  // the fixed dimensions under the last ragged one
   bool gaps = type.tag() == LAM_TAG_VAR_DIM && type.offsets().size() != 2;
+  bool default_steps = true;
   for (Type dim = type; dim.ndim() != 0; dim = dim.child()) {
     if (dim.tag() != LAM_TAG_FIXED_DIM) tail = dim.child();
+    default_steps = default_steps &&
+                    (dim.itemsize() == 0 || dim.step() == dim.child().datasize() / dim.itemsize());
   }
   // Both orders describe a single row, but with different steps.
   if (!gaps && tail.is(LAM_TYPE_C_CONTIGUOUS)) {
-    return type.is(LAM_TYPE_F_CONTIGUOUS) && type.ndim() > 1 && type.step() == 1;
+    return type.is(LAM_TYPE_F_CONTIGUOUS) && !default_steps && type.step() == 1;
   }
   if (!type.is(LAM_TYPE_F_CONTIGUOUS)) {
     fail(LAM_ERROR_VALUE, "the type of a new array must be contiguous, and {} is not",
