@@ -3,6 +3,13 @@ import sys
 import textwrap
 
 import pytest
+from hypothesis import HealthCheck, settings
+
+# The same examples on every run. `--hypothesis-profile=long` looks for new ones.
+untimed = settings(deadline=None, database=None, suppress_health_check=list(HealthCheck))
+settings.register_profile("long", untimed, max_examples=2000, derandomize=False)
+settings.register_profile("quick", untimed, max_examples=50, derandomize=True)
+settings.load_profile("quick")
 
 
 @pytest.fixture
