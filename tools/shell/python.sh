@@ -1,13 +1,14 @@
 # shellcheck shell=bash
-# The Python environment and the wheel, for tools/test and tools/wheel. Source build.sh first.
+# The Python environment and the wheel, for the scripts in tools/. Source build.sh first.
 # shellcheck disable=SC2154  # build.sh sets root and jobs
 
 venv=$root/build/venv
 python=$venv/bin/python
 
-# Makes build/venv, with the Python that $PYTHON names, unless it is up to date.
-python_environment() {
-  local base=${PYTHON:-python3} requirements=$root/bindings/python/requirements-dev.txt wanted
+# make_environment FOLDER REQUIREMENTS: with the Python that $PYTHON names, unless it is up to date.
+make_environment() {
+  local venv=$1 requirements=$2 base=${PYTHON:-python3} wanted
+  local python=$venv/bin/python
   "$base" -c 'import ensurepip, os, sysconfig
 os.stat(sysconfig.get_path("include") + "/Python.h")' 2>/dev/null ||
     need_packages python3-dev python3-venv
@@ -20,6 +21,8 @@ os.stat(sysconfig.get_path("include") + "/Python.h")' 2>/dev/null ||
     die "could not install $requirements"
   echo "$wanted" >"$venv/made-from"
 }
+
+python_environment() { make_environment "$venv" "$root/bindings/python/requirements-dev.txt"; }
 
 # build_wheel FOLDER [NAME=VALUE...]: puts a repaired wheel there, built with these CMake variables.
 build_wheel() {

@@ -1,0 +1,14 @@
+"""The workloads, a module for each group. Importing one registers its workloads."""
+
+NAMES = [
+    "calls",
+    "maps",
+    "math",
+    "reductions",
+    "ragged",
+    "fused",
+    "linalg",
+    "sort",
+    "selection",
+    "files",
+]
