@@ -1,0 +1,17 @@
+#include "registry/builtins.hpp"
+
+namespace lamina {
+
+void add_builtins(Table& table) {
+  add_arithmetic(table);
+  add_math(table);
+  add_comparisons(table);
+  add_logic(table);
+  add_missing_operations(table);
+  add_missing(table);
+  add_conversions(table);
+  add_creation(table);
+  add_statistics(table);
+}
+
+}  // namespace lamina
