@@ -4,6 +4,7 @@
 
 #include "lamina/builder.hpp"
 #include "lamina/parts.hpp"
+#include "lamina/support/sanitizers.hpp"
 #include "support/catch.hpp"
 #include "support/literal.hpp"
 
@@ -122,9 +123,14 @@ TEST_CASE("overwriting a string or a flexible array a million times does not gro
   const Array value = array(R"(("a string of some length", ["another string of some length"]))");
   std::vector<Array> places;
   for (int i = 0; i < 7; ++i) places.push_back(x[i]);
+#ifdef LAMINA_ADDRESS_SANITIZER
+  // Its allocator keeps no such count, and reports leaks itself.
+  for (int i = 0; i < 50000; ++i) places[i % 7].assign(value);
+#else
   const size_t before = mallinfo2().uordblks;
   for (int i = 0; i < 1000000; ++i) places[i % 7].assign(value);
   CHECK(mallinfo2().uordblks < before + (size_t{1} << 20));
+#endif
   CHECK(lam_array_text_block_count(x[Key::field(0)].get()) < 20);
   CHECK(text(x[6]) == text(value));
 }

@@ -1,5 +1,3 @@
-#include <clocale>
-
 #include "lamina/builder.hpp"
 #include "support/catch.hpp"
 #include "support/corpus.hpp"
@@ -169,13 +167,6 @@ TEST_CASE("floats print in the shortest form of their own type") {
   CHECK(text(array("0.1", "complex64")) == "(0.1+0.0j)");
   CHECK(printed(array(R"(("it's\n", null, true))"), 0, 0, LAM_DIALECT_PYTHON) ==
         R"(('it\'s\n', None, True))");
-}
-
-TEST_CASE("a decimal-comma locale changes nothing") {
-  if (std::setlocale(LC_ALL, "de_DE.UTF-8") == nullptr) WARN("de_DE.UTF-8 is not installed");
-  const std::string result = text(array("[1.5, 2, 25e-1]"));
-  std::setlocale(LC_ALL, "C");
-  CHECK(result == "[1.5, 2.0, 2.5]");
 }
 
 TEST_CASE("printing elides, whatever the size") {

@@ -207,9 +207,13 @@ TEST_CASE("a locale with a decimal comma has no effect") {
   }
   const std::string from_json = saved(load_bytes("[1.5,2,25e-1]"), "json");
   const std::string from_csv = saved(csv("x\n1.5\n2\n25e-1\n"), "csv");
+  const std::string printed = load_bytes("[1.5,2,25e-1]").str();
+  const std::string type = Type("categorical(1.5,2,25e-1)").str();
   const std::string mark = std::localeconv()->decimal_point;
   std::setlocale(LC_NUMERIC, "C");
   CHECK(from_json == "[1.5, 2.0, 2.5]\n");
   CHECK(from_csv == "x\n1.5\n2.0\n2.5\n");
+  CHECK(printed == "[1.5, 2.0, 2.5]");
+  CHECK(type == "categorical(1.5, 2, 2.5)");
   CHECK(mark == ",");
 }

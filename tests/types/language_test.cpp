@@ -1,6 +1,5 @@
 // Parsing, printing, layout and the constructors, where the corpus is silent.
 #include <array>
-#include <clocale>
 #include <cmath>
 #include <thread>
 
@@ -145,14 +144,6 @@ TEST_CASE("escapes") {
   CHECK(type.child_name(0) == "\\'\"\n\r\té\0"sv);
   CHECK(type.child_name(1) == R"(C:\users\q)");
   CHECK(type.str() == R"({'\\\'"\n\r\té\u0000' : int8, 'C:\\users\\q' : int8})");
-}
-
-TEST_CASE("numbers do not follow the locale") {
-  const std::string before = std::setlocale(LC_ALL, nullptr);
-  if (std::setlocale(LC_ALL, "de_DE.UTF-8") == nullptr) WARN("de_DE.UTF-8 is not installed");
-  const std::string text = canonical("categorical(1.5,2,25e-1)");
-  std::setlocale(LC_ALL, before.c_str());
-  CHECK(text == "categorical(1.5, 2, 2.5)");
 }
 
 TEST_CASE("lossless text shows only the layout that is not the default") {
