@@ -12,4 +12,5 @@ target_link_options(lamina-simd INTERFACE LINKER:--as-needed)
 function(lamina_hot_sources)
   set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_OPTIONS
     $<$<NOT:$<CONFIG:Debug>>:-O3> -fno-trapping-math)
+  set_property(SOURCE ${ARGN} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
 endfunction()

@@ -53,4 +53,8 @@ function(lamina_library name)
   target_link_options(${target} PRIVATE
     LINKER:--version-script=${exports} LINKER:-Bsymbolic-functions)
   target_link_libraries(${target} PRIVATE lamina-support)
+  if(LAMINA_PRECOMPILE)
+    target_precompile_headers(${target} PRIVATE <algorithm> <array> <atomic> <cmath> <complex>
+      <cstring> <functional> <memory> <mutex> <optional> <span> <string> <vector> <fmt/core.h>)
+  endif()
 endfunction()
