@@ -2,10 +2,11 @@ find_library(LAMINA_SLEEF_LIBRARY sleef REQUIRED)
 
 lamina_library(kernels)
 target_link_libraries(lamina-kernels
-  PUBLIC Lamina::container PRIVATE lamina-simd ${LAMINA_SLEEF_LIBRARY})
+  PUBLIC Lamina::container PRIVATE lamina-simd ${LAMINA_SLEEF_LIBRARY} ${CMAKE_DL_LIBS})
 
 file(GLOB hot CONFIGURE_DEPENDS src/ops/*.cpp)
 list(FILTER hot EXCLUDE REGEX "/row\\.cpp$")
+list(APPEND hot src/random/sampler.cpp src/functions/grids.cpp)
 list(APPEND hot src/engine/tiles.cpp src/reduce/folds.cpp)
 lamina_hot_sources(${hot})
 # A tile's last few elements are not worth a second vector loop. Clang need not report the formulas

@@ -1,13 +1,13 @@
 // Functions that make arrays from shapes and numbers.
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include "engine/apply.hpp"
 #include "engine/arrays.hpp"
 #include "engine/host.hpp"
-#include "engine/plan.hpp"
-#include "lamina/parallel.hpp"
-#include "lamina/strided.h"
+#include "engine/nested.hpp"
+#include "functions/generate.hpp"
 #include "lamina/support/checked.hpp"
 #include "registry/builtins.hpp"
 
@@ -35,14 +35,20 @@ Array filled(const Ints& shape, const Type& dtype, const lam_value& value) {
   return result;
 }
 
-void zeros(Call& call) {
-  const Type dtype = dtype_or(call, LAM_TAG_FLOAT64);
-  const Ints shape = call.ints("shape");
+Array zeroed(const Ints& shape, const Type& dtype) {
   // A new array's optional numbers are missing.
-  call.give(is_number(dtype.tag()) && dtype.optional()
-                ? filled(shape, dtype, Value(0))
-                : Array::empty(dtype, std::span<const int64_t>(shape)));
+  return is_number(dtype.tag()) && dtype.optional()
+             ? filled(shape, dtype, Value(0))
+             : Array::empty(dtype, std::span<const int64_t>(shape));
 }
+
+Array blank(const Ints& shape, const Type& dtype) {
+  return Array::empty(dtype, std::span<const int64_t>(shape));
+}
+
+void zeros(Call& call) { call.give(zeroed(call.ints("shape"), dtype_or(call, LAM_TAG_FLOAT64))); }
+
+void empty(Call& call) { call.give(blank(call.ints("shape"), dtype_or(call, LAM_TAG_FLOAT64))); }
 
 void ones(Call& call) {
   call.give(filled(call.ints("shape"), dtype_or(call, LAM_TAG_FLOAT64), Value(1)));
@@ -58,26 +64,60 @@ void full(Call& call) {
   call.give(filled(call.ints("shape"), dtype, value));
 }
 
+using Maker = std::function<Array(const Ints& shape, const Type& dtype)>;
+
+/// A new array with the dimensions and lists of `model`, and its dtype unless one is given.
+Array like(const Array& model, const Type& dtype, const Maker& make) {
+  return map_values(model, [&](const Array& values) {
+    const Type own = values.dtype();
+    const bool is_record = own.tag() == LAM_TAG_RECORD;
+    if (dtype || own.concrete() || (!is_record && own.tag() != LAM_TAG_TUPLE)) {
+      return make(Ints(values.shape()), dtype ? dtype : own);
+    }
+    // Ragged fields, whose lengths only the array knows.
+    const Array records = without_validity(values);
+    std::vector<Column> fields;
+    for (int64_t i = 0; i < own.child_count(); ++i) {
+      fields.push_back({std::string(own.child_name(i)), like(records[Key::field(i)], {}, make)});
+    }
+    const Array made =
+        (is_record ? record_of : tuple_of)(values.shape(), std::span<const Column>(fields));
+    const auto always = [](int64_t) { return true; };
+    return own.optional()
+               ? with_validity(made, make_validity(element_count(values.shape()), always))
+               : made;
+  });
+}
+
+Maker filling(const lam_value& value) {
+  return [value](const Ints& shape, const Type& dtype) { return filled(shape, dtype, value); };
+}
+
+void make_like(Call& call, const Maker& make) {
+  call.give(like(call.array("x"), read_dtype(call), make));
+}
+
+void full_like(Call& call) {
+  const lam_value& value = call.value("fill_value");
+  const Array model = call.array("x");
+  if (value.kind == LAM_VALUE_ARRAY && lam_array_ndim(array_of(value)) > 0) {
+    const Array result = like(model, read_dtype(call), blank);
+    result.assign(call.array("fill_value"));
+    return call.give(result);
+  }
+  make_like(call, filling(value));
+}
+
 /// `count` elements `at(i)`, of the type `tag`, converted to `dtype`, which must hold both ends.
 template <class T>
 Array sequence(int64_t count, Tag tag, const Type& dtype, const auto& at) {
   if (count > 0 && !(is_float(tag) && is_integer(dtype.tag()))) {
     for (const T end : {at(0), at(count - 1)}) host_scalar(Value(end), dtype.tag());
   }
-  const Array result = new_array(dtype.with_optional(false).get(), {count});
-  const int64_t size = size_of(dtype.tag());
-  constexpr int64_t kShare = 32 * kTile;
-  parallel_for(ceil_div(count, kShare), estimate_nanoseconds(count, size, 0.3F), [&](int64_t task) {
-    const int64_t end = std::min(count, (task + 1) * kShare);
-    for (int64_t start = task * kShare; start < end; start += kTile) {
-      T tile[kTile];
-      const int64_t step = std::min(kTile, end - start);
-      for (int64_t i = 0; i < step; ++i) tile[i] = at(start + i);
-      lam_convert(dtype.get(), data_of<std::byte>(result) + start * size, size, number_type(tag),
-                  tile, sizeof(T), step);
-    }
+  return generate({count}, dtype, tag, 0.3F, {}, [&](int64_t start, int64_t length, void* tile) {
+    const auto element = at;  // a copy, which no store can change
+    for (int64_t i = 0; i < length; ++i) static_cast<T*>(tile)[i] = element(start + i);
   });
-  return dtype.optional() ? result.copy(dtype) : result;
 }
 
 Array integer_range(const lam_value (&bounds)[3], const Type& dtype) {
@@ -132,13 +172,8 @@ Array float_range(const lam_value (&bounds)[3], const Type& dtype) {
 }
 
 void arange(Call& call) {
-  const auto number = [&](const char* name) {
-    if (call.value(name).kind != LAM_VALUE_ARRAY) return call.value(name);
-    const lam_value value = host_value(call.array(name));
-    if (value.kind == LAM_VALUE_NONE) fail(LAM_ERROR_VALUE, "argument '{}' is missing", name);
-    return value;
-  };
-  lam_value bounds[3] = {number("start"), number("stop"), number("step")};
+  lam_value bounds[3] = {read_number(call, "start"), read_number(call, "stop"),
+                         read_number(call, "step")};
   if (bounds[1].kind == LAM_VALUE_NONE) bounds[1] = std::exchange(bounds[0], Value(0));
   Sort sort = Sort::kIntegral;
   for (const lam_value& bound : bounds) sort = std::max(sort, sort_of(default_tag(bound)));
@@ -177,6 +212,32 @@ void add_creation(Table& table) {
        .parameters = {parameter("start", kAcceptsBound), parameter("stop", kAcceptsBound) = Value(),
                       parameter("step", kAcceptsBound) = 1, dtype},
        .body = arange});
+  table.add({.name = "empty",
+             .family = "creation",
+             .description = "An array to be filled in: numbers are zero, optional places missing.",
+             .parameters = {shape, dtype},
+             .body = empty});
+  const Parameter x = positional("x", kAcceptsArray);
+  table.add({.name = "zeros_like",
+             .family = "creation",
+             .description = "Zeros with the dimensions and row lengths of x.",
+             .parameters = {x, dtype},
+             .body = [](Call& call) { make_like(call, zeroed); }});
+  table.add({.name = "ones_like",
+             .family = "creation",
+             .description = "Ones with the dimensions and row lengths of x.",
+             .parameters = {x, dtype},
+             .body = [](Call& call) { make_like(call, filling(Value(1))); }});
+  table.add({.name = "full_like",
+             .family = "creation",
+             .description = "fill_value with the dimensions and row lengths of x.",
+             .parameters = {x, parameter("fill_value", kAcceptsOperand), dtype},
+             .body = full_like});
+  table.add({.name = "empty_like",
+             .family = "creation",
+             .description = "An array to be filled in, with the dimensions and row lengths of x.",
+             .parameters = {x, dtype},
+             .body = [](Call& call) { make_like(call, blank); }});
 }
 
 }  // namespace lamina

@@ -11,6 +11,8 @@ void add_builtins(Table& table) {
   add_missing(table);
   add_conversions(table);
   add_creation(table);
+  add_grids(table);
+  add_random(table);
   add_statistics(table);
 }
 
