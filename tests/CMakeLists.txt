@@ -29,3 +29,13 @@ target_include_directories(test-exchange SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 
 include(Scripts.cmake)
 lamina_test(kernels Lamina::kernels)
+
+# The manual's plug-in, which must resolve every symbol without Lamina's libraries.
+add_library(example_plugin MODULE ${PROJECT_SOURCE_DIR}/docs/examples/example_plugin.c)
+set_target_properties(example_plugin PROPERTIES PREFIX "")
+target_include_directories(example_plugin PRIVATE
+  $<TARGET_PROPERTY:Lamina::kernels,INTERFACE_INCLUDE_DIRECTORIES>)
+target_link_libraries(example_plugin PRIVATE m)
+add_dependencies(test-kernels example_plugin)
+set_property(SOURCE kernels/plugin_test.cpp PROPERTY COMPILE_DEFINITIONS
+  EXAMPLE_PLUGIN="$<TARGET_FILE:example_plugin>" NOT_A_PLUGIN="$<TARGET_FILE:Lamina::types>")

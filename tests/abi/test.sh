@@ -49,6 +49,12 @@ for layer in types container kernels; do
   layers+=("$layer")
 done
 
+# Plug-ins are given every function, and each keeps its place for ever.
+printf '#include <lamina/plugin_functions.h>\n#define NAME(name) name\nLAM_API_FUNCTIONS(NAME)\n' |
+  "$CC" -E -P -I"$prefix/include" - | grep -o 'lam_[a-z0-9_]*' >listed.txt
+prints '' diff below.txt <(sort listed.txt)
+prints '' diff "$root/tests/abi/plugin_functions.txt" listed.txt
+
 for header in "$prefix"/include/lamina/*.hpp; do
   printf '#include <lamina/%s>\n' "${header##*/}" >header.cpp
   succeeds "$CXX" -std=c++20 "${strict[@]}" -I"$prefix/include" header.cpp

@@ -13,6 +13,16 @@ printf '1|2\n3|4\n' >bars.txt
 # JSON without its optional spaces.
 json() { lamina eval --json "$@" | tr -d ' \n'; }
 
+# ---- Plug-ins ----
+
+plugin=$build/lib/example_plugin.so
+prints '[[11,12],[],[33]]' json --plugin "$plugin" 'add_scalar([[1, 2], [], [3]], [10, 20, 30])'
+mentions quaternion128 lamina --plugin "$plugin" --plugin="$plugin" functions multiply
+mentions '--plugin FILE' lamina --help
+fails 1 'cannot load the plug-in absent.so: No such file' lamina --plugin absent.so functions
+fails 1 'cannot load the plug-in table.csv' lamina --plugin table.csv functions
+fails 2 '--plugin needs a value' lamina functions --plugin
+
 # ---- Help and misuse ----
 
 mentions "lamina eval 'mean" lamina --help

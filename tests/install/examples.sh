@@ -16,14 +16,22 @@ stated_output() {
 for example in "$root"/docs/examples/*; do
   [[ $example == *.py ]] && continue # the Python tests run those
   mkdir "${example##*/}" && cd "${example##*/}" || exit
+  command=(./example)
   case $example in
+    *_plugin.c)
+      # It links no library of Lamina's, and its first comment has the expression to evaluate.
+      succeeds "$CC" -std=c99 "${strict[@]}" -shared -fPIC -Wl,-z,defs -I"$prefix/include" \
+        "$example" -lm -o example.so
+      command=("$prefix/bin/lamina" --plugin example.so eval --json
+        "$(sed -n "s/.* eval --json '\(.*\)'$/\1/p" "$example")")
+      ;;
     *.c) succeeds "$CC" -std=c99 "${strict[@]}" "$example" "${flags[@]}" -o example ;;
     *.cpp) succeeds "$CXX" -std=c++20 "${strict[@]}" "$example" "${flags[@]}" -o example ;;
     *) verdict 1 "nothing runs $example" ;;
   esac
   expected=$(stated_output "$example")
   [[ -n $expected ]] || verdict 1 "$example does not say what it prints"
-  prints "$expected" valgrind --quiet --error-exitcode=1 --leak-check=full ./example
+  prints "$expected" valgrind --quiet --error-exitcode=1 --leak-check=full "${command[@]}"
   cd ..
 done
 

@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "commands.hpp"
+#include "lamina/kernel.h"
 #include "lamina/runtime.h"
 #include "lamina/support/caret.hpp"
 #include "lamina/support/suggest.hpp"
@@ -166,6 +167,25 @@ const CLI::App& find_command(CLI::App& app, const std::string& name) {
       fmt::format("unknown command '{}'{}", excerpt(name), suggestion.text()));
 }
 
+/// Takes `--plugin FILE` out of the arguments, before the command or after it, and gives the files.
+std::vector<std::string> take_plugins(std::vector<std::string>& arguments) {
+  constexpr std::string_view kJoined = "--plugin=";
+  std::vector<std::string> files;
+  for (auto next = arguments.begin(); next != arguments.end() && *next != "--";) {
+    if (next->starts_with(kJoined)) {
+      files.push_back(next->substr(kJoined.size()));
+    } else if (*next == "--plugin") {
+      files.push_back(next + 1 != arguments.end() ? *(next = arguments.erase(next)) : "");
+    } else {
+      ++next;
+      continue;
+    }
+    if (files.back().empty()) throw CLI::ArgumentMismatch("--plugin needs a value");
+    next = arguments.erase(next);
+  }
+  return files;
+}
+
 void complain(const char* message) { std::fprintf(stderr, "lamina: %s\n", message); }
 
 /// `lamina info` makes an error of this; other commands go on with the default.
@@ -182,11 +202,17 @@ int run(std::vector<std::string> arguments) {
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
   app.set_version_flag("--version", fmt::format("lamina {}", lam_version()), "Print the version");
   app.footer(kExamples)->require_subcommand(0, 1);
+  // For the help alone, since take_plugins serves it.
+  app.add_option("--plugin", "Load a plug-in's functions first; may be repeated")
+      ->option_text("FILE");
   Requests requests;
   add_commands(app, requests);
 
   std::string help = "lamina --help";
   try {
+    for (const std::string& file : take_plugins(arguments)) {
+      check(lam_table_load_plugin(nullptr, file.c_str()));
+    }
     if (arguments.empty()) throw CLI::ValidationError("no command is given");
     if (!arguments.front().starts_with('-')) {
       const CLI::App& command = find_command(app, arguments.front());

@@ -4,6 +4,7 @@
 
 #include "convert.hpp"
 #include "lamina/file.h"
+#include "lamina/kernel.h"
 
 namespace lamina::python {
 namespace {
@@ -92,6 +93,9 @@ class FileCall {
 }  // namespace
 
 void bind_files(nb::module_& module) {
+  module.def("load_plugin", [](const nb::bytes& path) {
+    check(call_released(true, lam_table_load_plugin, nullptr, path_of(path)));
+  });
   module.def("load_path", [](const nb::bytes& path, nb::handle request) {
     return FileCall(request).load(lam_load, path_of(path));
   });

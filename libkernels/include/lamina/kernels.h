@@ -4,6 +4,7 @@
 
 #include "lamina/eval.h"
 #include "lamina/function.h"
+#include "lamina/kernel.h"
 #include "lamina/select.h"
 #include "lamina/value.h"
 

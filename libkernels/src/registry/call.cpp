@@ -5,6 +5,7 @@
 
 #include "engine/host.hpp"
 #include "engine/numbers.hpp"
+#include "extend/user_kernel.hpp"
 #include "lamina/parts.hpp"
 #include "lamina/support/guard.hpp"
 #include "registry/table.hpp"
@@ -231,7 +232,7 @@ lam_error* lam_function_call(const lam_function* function, const lam_value* argu
       // Running out of room must not follow a write to `out`.
       call.expect_results(function->operation ? function->output_count
                                               : std::min<int64_t>(function->output_count, 1));
-      function->body(call);
+      if (function->user_kernels->size() == 0 || !call_user_kernel(call)) function->body(call);
       const int64_t given = call.result_count();
       call.move_results(results);
       count = given;

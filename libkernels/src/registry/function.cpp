@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "extend/user_kernel.hpp"
 #include "lamina/support/guard.hpp"
 
 namespace lamina {
@@ -116,12 +117,14 @@ int64_t lam_function_output_count(const lam_function* function) {
 }
 
 int64_t lam_function_kernel_count(const lam_function* function) {
-  return function != nullptr ? std::ssize(function->kernels) : 0;
+  if (function == nullptr) return 0;
+  return std::ssize(function->kernels) + std::ssize(*function->user_kernels);
 }
 
 const char* lam_function_kernel(const lam_function* function, int64_t position) {
-  const std::string* text = function != nullptr ? item_at(function->kernels, position) : nullptr;
-  return text != nullptr ? text->c_str() : nullptr;
+  if (position < 0 || position >= lam_function_kernel_count(function)) return nullptr;
+  if (const std::string* text = item_at(function->kernels, position)) return text->c_str();
+  return (*function->user_kernels)[position - function->kernels.size()]->signature.text.c_str();
 }
 
 const lam_value* lam_function_identity(const lam_function* function) {

@@ -19,4 +19,5 @@
 
 #if __has_include("lamina/kernels.h")
 #include "lamina/function.hpp"
+#include "lamina/kernel.hpp"
 #endif

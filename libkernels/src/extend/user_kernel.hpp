@@ -1,0 +1,68 @@
+// Kernels that users register: what they are, how a call finds one, and how each form runs.
+#pragma once
+
+#include <cstdint>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "engine/kernel.hpp"
+#include "extend/signature.hpp"
+#include "lamina/kernel.h"
+#include "registry/call.hpp"
+
+namespace lamina {
+
+/// It never moves.
+struct UserKernel {
+  /// Throws unless the signature suits the form. The context stays the caller's.
+  explicit UserKernel(const lam_kernel& given);
+  UserKernel(const UserKernel&) = delete;
+  UserKernel& operator=(const UserKernel&) = delete;
+  ~UserKernel();
+
+  /// Held around every callback. It locks nothing if the kernel is thread-safe.
+  std::unique_lock<std::recursive_mutex> turn() const;
+  /// What to tell the thread pool about work on so many elements.
+  int64_t nanoseconds(double elements) const;
+
+  Signature signature;
+  lam_element_loop element;
+  lam_core_loop core;
+  lam_general_kernel general;
+  lam_core_extent find_extent;
+  void* context;
+  void (*release)(void*) = nullptr;  // set once a table has the kernel
+  bool thread_safe;
+  double cost;
+  /// An element loop as the engine runs it.
+  Kernel tiles;
+};
+
+/// A kernel with its operands, as plain arrays that have its element types but for casts that an
+/// element kernel gets from the engine.
+struct Resolution {
+  const UserKernel* kernel = nullptr;
+  std::vector<Array> inputs;
+  Extents extents;
+};
+
+/// The most specific of a function's user kernels, or none. Throws if that is ambiguous.
+Resolution resolve_user_kernel(const lam_function& function,
+                               std::span<const lam_value* const> operands);
+
+/// Serves a call of a function that has user kernels, unless it is one for the function's own body.
+bool call_user_kernel(Call& call);
+
+/// These give a new array for each output.
+std::vector<Array> run_core_kernel(const Resolution& resolution);
+std::vector<Array> run_general_kernel(const Resolution& resolution);
+
+/// Whether each type matches its pattern, with one set of variables.
+bool match_together(std::span<const Pattern> patterns, std::span<const Type> types);
+
+/// What an array of a call has under this pattern's core dimensions: its dtype or, if the signature
+/// has no ellipsis to take them, any further dimensions as well.
+Type element_of(const Array& array, const Pattern& pattern, bool broadcasts);
+
+}  // namespace lamina
