@@ -104,7 +104,7 @@ class Parser {
       if (!argument && at_word(kWordVoid)) return lexer_.advance();
       do {
         places.push_back(argument ? place : token().offset);
-        arguments.add(argument ? std::move(argument) : top());
+        arguments.add(argument ? std::exchange(argument, {}) : top());
       } while (accept(','));
     };
     side(std::move(first), start);
