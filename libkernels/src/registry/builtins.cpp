@@ -14,6 +14,7 @@ void add_builtins(Table& table) {
   add_grids(table);
   add_random(table);
   add_statistics(table);
+  add_sorting(table);
 }
 
 }  // namespace lamina

@@ -1,0 +1,133 @@
+// unique and its kin, and group_by.
+#include <numeric>
+
+#include "select/gather.hpp"
+#include "sort/functions.hpp"
+#include "sort/groups.hpp"
+#include "sort/lanes.hpp"
+
+namespace lamina {
+namespace {
+
+/// The results that follow the distinct values.
+struct Extras {
+  bool indices;
+  bool inverse;
+  bool counts;
+
+  int64_t result_count() const { return 1 + indices + inverse + counts; }
+};
+
+std::vector<Array> distinct(const Array& items, const Extras& extras, bool nans_apart) {
+  const Groups groups = Groups::of(items, nans_apart);
+  const Array firsts = groups.firsts();
+  std::vector<Array> results{gather(items, Picks::listed(firsts))};
+  if (extras.indices) results.push_back(firsts);
+  if (extras.inverse) results.push_back(groups.inverse());
+  if (extras.counts) results.push_back(groups.sizes());
+  return results;
+}
+
+void distinct_elements(Call& call, const Extras& extras, bool nans_apart) {
+  const Lanes all(call.array("x"));
+  std::vector<Array> results = distinct(all.values(), extras, nans_apart);
+  if (extras.inverse) results[1 + extras.indices] = all.restore(results[1 + extras.indices]);
+  give_results(call, results);
+}
+
+void unique(Call& call) {
+  const Extras extras{call.flag("return_index"), call.flag("return_inverse"),
+                      call.flag("return_counts")};
+  call.expect_results(extras.result_count());
+  const bool nans_apart = !call.flag("equal_nan");
+  if (call.is_none("axis")) return distinct_elements(call, extras, nans_apart);
+  const Array x = plain(call.array("x"));
+  const int32_t axis = normalize_axis(call.integer("axis"), x.ndim());
+  std::vector<int32_t> forth(x.ndim());
+  std::iota(forth.begin(), forth.end(), 0);
+  std::vector<int32_t> back = forth;
+  std::rotate(forth.begin(), forth.begin() + axis, forth.begin() + axis + 1);
+  std::rotate(back.begin(), back.begin() + 1, back.begin() + axis + 1);
+  std::vector<Array> results = distinct(x.transpose(forth), extras, nans_apart);
+  results[0] = results[0].transpose(back).contiguous();
+  give_results(call, results);
+}
+
+void group_by(Call& call) {
+  const Array values = plain(call.array("values"));
+  const Array keys = plain(call.array("keys"));
+  if (values.ndim() == 0 || keys.ndim() == 0 || values.shape()[0] != keys.shape()[0] ||
+      keys.shape()[0] == LAM_RAGGED) {
+    fail(LAM_ERROR_VALUE, "values of shape {} and keys of shape {} must have the same length",
+         describe_shape(values.shape()), describe_shape(keys.shape()));
+  }
+  const Groups groups = Groups::of(keys);
+  give_results(call, {gather(keys, Picks::listed(groups.firsts())),
+                      nest(groups.offsets(), groups.arrange(values))});
+}
+
+struct StandardSet {
+  const char* name;
+  const char* description;
+  Extras extras;
+  const char* kernel;
+};
+
+constexpr StandardSet kStandardSets[] = {
+    {"unique_all",
+     "The sorted distinct elements, their first positions, the inverse and the counts; NaNs "
+     "differ.",
+     {true, true, true},
+     "... * T -> K * T, K * int64, ... * int64, K * int64"},
+    {"unique_counts",
+     "The sorted distinct elements, and how often each occurs; NaNs differ.",
+     {false, false, true},
+     "... * T -> K * T, K * int64"},
+    {"unique_inverse",
+     "The sorted distinct elements, and each element's position among them; NaNs differ.",
+     {false, true, false},
+     "... * T -> K * T, ... * int64"},
+    {"unique_values",
+     "The sorted distinct elements; NaNs differ.",
+     {false, false, false},
+     "... * T -> K * T"},
+};
+
+}  // namespace
+
+void add_sets(Table& table) {
+  table.add({.name = "unique",
+             .family = "sets and groups",
+             .description = "The sorted distinct elements, or items along an axis, and on request "
+                            "their first positions, the inverse and the counts.",
+             .parameters = {positional("x", kAcceptsElements),
+                            parameter("return_index", kAcceptsFlag) = false,
+                            parameter("return_inverse", kAcceptsFlag) = false,
+                            parameter("return_counts", kAcceptsFlag) = false,
+                            parameter("axis", kAcceptsInt) = Value(),
+                            keyword("equal_nan", kAcceptsFlag) = true, outs_parameter()},
+             .body = unique,
+             .kernels = {"... * T -> K * T"},
+             .output_count = 4});
+  for (const StandardSet& set : kStandardSets) {
+    const int64_t count = set.extras.result_count();
+    table.add({.name = set.name,
+               .family = "sets and groups",
+               .description = set.description,
+               .parameters = {positional("x", kAcceptsElements),
+                              count == 1 ? out_parameter() : outs_parameter()},
+               .body = [&set](Call& call) { distinct_elements(call, set.extras, true); },
+               .kernels = {set.kernel},
+               .output_count = count});
+  }
+  table.add({.name = "group_by",
+             .family = "sets and groups",
+             .description = "The sorted distinct keys, and for each the list of its values.",
+             .parameters = {positional("values", kAcceptsArray), parameter("keys", kAcceptsArray),
+                            outs_parameter()},
+             .body = group_by,
+             .kernels = {"N * T, N * U -> K * U, K * var * T"},
+             .output_count = 2});
+}
+
+}  // namespace lamina
