@@ -6,6 +6,7 @@ function(lamina_script_test name script)
 endfunction()
 
 lamina_script_test(cli cli/test.sh)
+lamina_script_test(reference cli/reference.sh)
 
 # A plain program cannot load libraries that were built with sanitizers.
 if(NOT LAMINA_SANITIZE)

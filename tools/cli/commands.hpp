@@ -32,6 +32,7 @@ void show(const ShowRequest& request);
 /// These describe one thing, or list them all if the name is empty.
 void list_functions(const std::string& name);
 void list_formats(const std::string& name);
+void print_reference();
 void print_info();
 
 }  // namespace lamina::cli

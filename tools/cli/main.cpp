@@ -106,8 +106,10 @@ void add_commands(CLI::App& app, Requests& requests) {
   type.footer(kTypeHelp)->callback([&word] { explain_type(word); });
 
   CLI::App& functions = *app.add_subcommand("functions", "List the functions, or describe one");
-  functions.add_option("NAME", word, "A function, such as sum")->option_text(" ");
-  functions.callback([&word] { list_functions(word); });
+  CLI::Option* name = functions.add_option("NAME", word, "A function, such as sum");
+  CLI::Option* markdown = functions.add_flag("--markdown", "Write the reference of them all");
+  name->option_text(" ")->excludes(markdown);
+  functions.callback([&word, markdown] { *markdown ? print_reference() : list_functions(word); });
 
   CLI::App& formats = *app.add_subcommand("formats", "List the file formats and their options");
   formats.add_option("NAME", word, "A format, such as csv")->option_text(" ");

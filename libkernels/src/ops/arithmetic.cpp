@@ -1,4 +1,8 @@
 // The table's rows for arithmetic.
+#include <math.h>
+
+#include <algorithm>
+
 #include "ops/row.hpp"
 #include "registry/builtins.hpp"
 
@@ -7,10 +11,54 @@
 #include <hwy/foreach_target.h>
 
 #include "ops/loops-inl.hpp"
+#include "ops/vector_math-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace lamina::HWY_NAMESPACE {
 namespace {
+
+// An exact function has no bound in its name, and so on the baseline no underscore before one.
+#define Sleef_fmodf4_ Sleef_fmodf4
+#define Sleef_fmodd2_ Sleef_fmodd2
+LAMINA_SLEEF_2(SleefFmod, fmod, );
+
+/// SLEEF's is exact but for huge quotients and operands near the ends of the range.
+struct VectorFmod {
+  template <class V>
+  static HWY_INLINE V of(V x, V y) {
+    const V size = magnitudes(x);
+    const V limit = for_width<V>(0x1p60F, 0x1p500);
+    const auto extreme = (size > limit) | (magnitudes(y) > limit) | (magnitudes(y) * limit < 1);
+    return corrected<fmodl>(SleefFmod::of(extreme ? V{} : x, y), extreme, x, y);
+  }
+};
+
+/// Computes fmod in vectors, and then a formula of the operands and that rest.
+template <class Function, size_t Outputs>
+struct AfterFmod {
+  template <class T>
+  static lam_error* run(void* /*context*/, void* const* tiles, int64_t count) {
+    constexpr int64_t kStep = 256;
+    T rests[kStep];
+    for (int64_t done = 0; done < count; done += kStep) {
+      const auto at = [&](size_t i) { return static_cast<T*>(tiles[i]) + done; };
+      void* const part[] = {at(0), at(1), rests, at(2), at(1 + Outputs)};
+      const int64_t step = std::min(kStep, count - done);
+      OverVectors<VectorFmod, 2>::run<T>(nullptr, part, step);
+      Instance<Function, T>::run(nullptr, part, step);
+    }
+    return nullptr;
+  }
+};
+
+template <size_t Outputs, class Function>
+constexpr Loops division_loops(auto whole, Formula<Function> /*from_rest*/) {
+  return loops<kIntegers>(whole) + custom_loops<kFloats, AfterFmod<Function, Outputs>>(whole);
+}
+#define LAMINA_DIVISION(outputs, result, part)               \
+  division_loops<outputs>(                                   \
+      LAMINA_FORMULA(result, (T x, T y), divmod(x, y) part), \
+      LAMINA_FORMULA(result, (T x, T y, T rest), divmod_from_rest(x, y, rest) part))
 
 constexpr Row kRows[] = {
     {.name = "add",
@@ -35,13 +83,26 @@ constexpr Row kRows[] = {
      .aliases = {"true_divide"}},
     {.name = "floor_divide",
      .description = "The quotient rounded down; an integer divided by zero gives 0.",
-     .loops = loops<kReals>(LAMINA_FORMULA(T, (T x, T y), divmod(x, y).first)),
+     .loops = LAMINA_DIVISION(1, T, .first),
      .nanoseconds = 4},
     {.name = "remainder",
      .description = "What floor_divide leaves over, with the sign of the divisor.",
-     .loops = loops<kReals>(LAMINA_FORMULA(T, (T x, T y), divmod(x, y).second)),
+     .loops = LAMINA_DIVISION(1, T, .second),
      .nanoseconds = 4,
      .aliases = {"mod"}},
+    {.name = "divmod",
+     .description = "The results of floor_divide and of remainder, in one pass.",
+     .loops = LAMINA_DIVISION(2, Two<T>, ),
+     .nanoseconds = 4},
+    {.name = "square",
+     .description = "Each element times itself.",
+     .loops = signless_loops<kNumbers>(LAMINA_FORMULA(T, (T x), times(x, x)))},
+    {.name = "reciprocal",
+     .description = "One over each element; integers give float64.",
+     .loops = loops<kFloats>(LAMINA_FORMULA(T, (T x), 1 / x)) +
+              loops<kComplex>(LAMINA_FORMULA(T, (T x), T{1, 0} / x)),
+     .rules = {.integers_as_float64 = true},
+     .nanoseconds = 0.3F},
     {.name = "negative",
      .description = "Each element with the opposite sign.",
      .loops = signless_loops<kNumbers>(LAMINA_FORMULA(T, (T x), -x)),

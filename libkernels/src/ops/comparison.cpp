@@ -1,4 +1,5 @@
 // The table's rows for comparisons and order.
+#include "functions/missing.hpp"
 #include "ops/row.hpp"
 #include "registry/builtins.hpp"
 
@@ -20,11 +21,26 @@ constexpr Tags kOrdered = kBool | kReals;
   loops<only(LAM_TAG_INT64)>(LAMINA_FORMULA(bool, (T x, uint64_t y), __VA_ARGS__)) + \
       loops<only(LAM_TAG_INT64)>(LAMINA_FORMULA(bool, (uint64_t x, T y), __VA_ARGS__))
 
+#define LAMINA_OR_BOTH_MISSING(X, Y, same)                        \
+  LAMINA_FORMULA(Maybe<bool>, (X x, Y y, bool has_x, bool has_y), \
+                 {all_of(has_x == has_y, any_of(!has_x, same)), true})
+
+constexpr Loops kEqual =
+    signless_loops<(kBool | kNumbers)>(LAMINA_FORMULA(bool, (T x, T y), x == y)) +
+    LAMINA_MIXED_SIGNS(is_same(x, y));
+
 constexpr Row kRows[] = {
     {.name = "equal",
      .description = "Whether x1 == x2, for each pair of elements.",
-     .loops = signless_loops < kBool | kNumbers > (LAMINA_FORMULA(bool, (T x, T y), x == y)) +
-                                                      LAMINA_MIXED_SIGNS(is_same(x, y)),
+     .loops = kEqual,
+     .rules = kCompares},
+    {.name = "equaln",
+     .description = "Whether x1 == x2, where a missing value equals another and nothing else.",
+     .loops = kEqual,
+     .aware = signless_loops<(kBool | kNumbers)>(LAMINA_OR_BOTH_MISSING(T, T, x == y)) +
+              loops<only(LAM_TAG_INT64)>(LAMINA_OR_BOTH_MISSING(T, uint64_t, is_same(x, y))) +
+              loops<only(LAM_TAG_INT64)>(LAMINA_OR_BOTH_MISSING(uint64_t, T, is_same(x, y))),
+     .optional = Optional::kNever,
      .rules = kCompares},
     {.name = "not_equal",
      .description = "Whether x1 != x2, for each pair of elements.",
@@ -69,5 +85,6 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 void lamina::add_comparisons(Table& table) {
   add_rows(table, "comparison", LAMINA_PER_TARGET(kRows));
+  table.find("equaln").operation->fallback = equaln_on_any_type;
 }
 #endif

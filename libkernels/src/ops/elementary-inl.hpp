@@ -1,5 +1,5 @@
-// exp, log and sin within 1 ULP. With fused multiply-add, short polynomials serve the usual range
-// several times faster than SLEEF, which takes the lanes outside it and the other targets.
+// exp, log, sin and cos within 1 ULP. With fused multiply-add, short polynomials serve the usual
+// range several times faster than SLEEF, which takes the lanes outside it and the other targets.
 //
 // The coefficients are minimax fits of the relative error, given beside each, from the lowest
 // power.
@@ -14,7 +14,6 @@
 
 #include <limits>
 
-#include "ops/formulas.hpp"
 #include "ops/vector_math-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -23,20 +22,7 @@ namespace lamina::HWY_NAMESPACE {
 LAMINA_SLEEF_1(SleefExp, exp, u10);
 LAMINA_SLEEF_1(SleefLog, log, u10);
 LAMINA_SLEEF_1(SleefSin, sin, u10);
-
-/// SLEEF's periodic functions choose one method for a whole vector, so from 15 on a lane's last bit
-/// would depend on its neighbours. Those lanes go to the C library.
-struct SteadySin {
-  template <class V>
-  static HWY_NOINLINE V of(V x) {
-    const auto small = (x > -15) & (x < 15);
-    V result = SleefSin::of(small ? x : V{});
-    for (size_t i = 0; i < sizeof x / sizeof x[0]; ++i) {
-      if (small[i] == 0) result[i] = formula::sin(x[i]);
-    }
-    return result;
-  }
-};
+LAMINA_SLEEF_1(SleefCos, cos, u10);
 
 #if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
 
@@ -148,6 +134,8 @@ struct Log {
   }
 };
 
+/// cos(x) is sin(x + pi / 2), which the reduction of the argument takes in its stride.
+template <bool Cosine>
 struct Sin {
   static HWY_INLINE auto serves(Full<float> x) { return Lt(Abs(x), Set(kF32, 0x1p24F)); }
   static HWY_INLINE auto serves(Full<double> x) { return Lt(Abs(x), Set(kF64, 0x1p20)); }
@@ -155,8 +143,12 @@ struct Sin {
   /// In float64: x = k pi + r, and sin(x) = (-1)^k r (1 + r^2 P(r^2)).
   static HWY_INLINE auto widened(Vec<Half<ScalableTag<float>>> narrow) {
     const auto x = PromoteTo(kF64, narrow);
-    const auto rounded = MulAdd(x, Set(kF64, 0x1.45f306dc9c883p-2), Set(kF64, kRound64));
-    const auto k = Sub(rounded, Set(kF64, kRound64));
+    const auto per_pi = Set(kF64, 0x1.45f306dc9c883p-2);
+    const auto half = Set(kF64, 0.5);
+    const auto rounded = Cosine ? Add(MulAdd(x, per_pi, half), Set(kF64, kRound64))
+                                : MulAdd(x, per_pi, Set(kF64, kRound64));
+    const auto whole = Sub(rounded, Set(kF64, kRound64));
+    const auto k = Cosine ? Sub(whole, half) : whole;
     const auto r = NegMulAdd(k, Set(kF64, 0x1.1a62633145c07p-53),
                              NegMulAdd(k, Set(kF64, 0x1.921fb54442d18p1), x));
     const auto p = horner(Mul(r, r), 1.0, -0x1.55554bc631bd3p-3, 0x1.110ed32634459p-7,
@@ -196,9 +188,10 @@ struct Sin {
     const auto sine = Add(r, MulAdd(Mul(z, r), s, Mul(low, head)));
     const auto cosine = Add(head, MulAdd(zz, c, NegMulAdd(r, low, Sub(Sub(one, head), half_z))));
 
-    const auto quadrant = BitCast(kU64, rounded);
+    const auto quadrant = Add(BitCast(kU64, rounded), Set(kU64, Cosine ? 1 : 0));
     const auto chosen = IfThenElse(RebindMask(kF64, TestBit(quadrant, Set(kU64, 1))), cosine, sine);
-    return Xor(chosen, And(Xor(x, BitCast(kF64, ShiftLeft<62>(quadrant))), SignBit(kF64)));
+    const auto sign = Xor(Cosine ? size : x, BitCast(kF64, ShiftLeft<62>(quadrant)));
+    return Xor(chosen, And(sign, SignBit(kF64)));
   }
 };
 
@@ -221,13 +214,15 @@ struct Either {
 
 using VectorExp = elementary::Either<elementary::Exp, SleefExp>;
 using VectorLog = elementary::Either<elementary::Log, SleefLog>;
-using VectorSin = elementary::Either<elementary::Sin, SteadySin>;
+using VectorSin = elementary::Either<elementary::Sin<false>, ByRange<SleefSin>>;
+using VectorCos = elementary::Either<elementary::Sin<true>, ByRange<SleefCos>>;
 
 #else
 
 using VectorExp = SleefExp;
 using VectorLog = SleefLog;
-using VectorSin = SteadySin;
+using VectorSin = ByRange<SleefSin>;
+using VectorCos = ByRange<SleefCos>;
 
 #endif
 

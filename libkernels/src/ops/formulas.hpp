@@ -103,12 +103,29 @@ T wrapping_negative(T x) {
   }
 }
 
+/// Within 1.5 ULP, in operations that vectorise, as hypot does not.
+template <class T>
+T complex_magnitude(Complex<T> x) {
+  constexpr T kInfinity = __builtin_inff();
+  const double re = fabs(x.re);
+  const double im = fabs(x.im);
+  double scale = 1;  // keeps the squares in range
+  double back = 1;
+  if constexpr (sizeof(T) == sizeof(double)) {
+    scale = re + im > 0x1p500 ? 0x1p-600 : re + im < 0x1p-500 ? 0x1p600 : 1;
+    back = re + im > 0x1p500 ? 0x1p600 : re + im < 0x1p-500 ? 0x1p-600 : 1;
+  }
+  const auto size =
+      static_cast<T>(sqrt(re * scale * (re * scale) + im * scale * (im * scale)) * back);
+  return fabs(x.re) == kInfinity ? kInfinity : fabs(x.im) == kInfinity ? kInfinity : size;
+}
+
 template <class T>
 Real<T> magnitude(T x) {
   if constexpr (Float<T>) {
     return fabs(x);
   } else if constexpr (Inexact<T>) {
-    return hypot(x.re, x.im);
+    return complex_magnitude(x);
   } else if constexpr (Signed<T>) {
     return x < 0 ? wrapping_negative(x) : x;
   } else {
@@ -130,21 +147,22 @@ Complex<T> operator/(Complex<T> x, Complex<T> y) {
   return {(x.re * ratio + x.im) / scale, (x.im * ratio - x.re) / scale};
 }
 
+/// divmod of floats, given `fmod(x, y)`.
+template <Float T>
+Two<T> divmod_from_rest(T x, T y, T rest) {
+  const bool rounded_up = rest != 0 && (y < 0) != (rest < 0);
+  const T quotient = (x - rest) / y - (rounded_up ? T{1} : T{0});
+  const T whole = floor(quotient);  // the division may have fallen just short of an integer
+  const T nearest = quotient - whole > T{0.5} ? whole + 1 : whole;
+  const T ratio = x / y;
+  const T signed_rest = rest == 0 ? copysign(T{0}, y) : rounded_up ? rest + y : rest;
+  return {y == 0 ? ratio : quotient == 0 ? copysign(T{0}, ratio) : nearest, signed_rest};
+}
+
 /// The quotient rounded down, and the remainder with the sign of y. Integers give 0 if y is 0.
 template <Float T>
 Two<T> divmod(T x, T y) {
-  T rest = fmod(x, y);
-  if (y == 0) return {x / y, rest};
-  T quotient = (x - rest) / y;
-  if (rest == 0) {
-    rest = copysign(T{0}, y);
-  } else if ((y < 0) != (rest < 0)) {
-    rest += y;
-    quotient -= 1;
-  }
-  if (quotient == 0) return {copysign(T{0}, x / y), rest};
-  const T whole = floor(quotient);  // the division may have fallen just short of an integer
-  return {quotient - whole > T{0.5} ? whole + 1 : whole, rest};
+  return divmod_from_rest(x, y, fmod(x, y));
 }
 
 template <class T>

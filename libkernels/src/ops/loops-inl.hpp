@@ -37,7 +37,7 @@ template <class R, class S>
 struct Results<Two<R, S>> {
   static constexpr std::array<int8_t, 2> kTags{kTagOf<R>, kTagOf<S>};
   HWY_INLINE explicit Results(void* const* tiles) : first(tiles), second(tiles + 1) {}
-  HWY_INLINE void set(int64_t i, Two<R, S> value) const {
+  HWY_INLINE void set(int64_t i, const Two<R, S>& value) const {
     first.set(i, value.first);
     second.set(i, value.second);
   }

@@ -1,4 +1,6 @@
 // The table's rows for powers and elementary functions.
+#include <math.h>
+
 #include "lamina/support/guard.hpp"
 #include "ops/row.hpp"
 #include "registry/builtins.hpp"
@@ -23,7 +25,10 @@ struct VectorPow {
     const auto squares = y == 2;
     bool all = true;
     for (size_t i = 0; i < sizeof y / sizeof y[0]; ++i) all = all && squares[i] != 0;
-    return all ? x * x : squares ? x * x : SleefPow::of(x, y);
+    if (all) return x * x;
+    // SLEEF overflows a little too early.
+    const V result = SleefPow::of(x, y);
+    return squares ? x * x : corrected<powl>(result, magnitudes(result) == __builtin_inff(), x, y);
   }
 };
 

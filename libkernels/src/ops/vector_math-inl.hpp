@@ -9,6 +9,7 @@
 #include <hwy/highway.h>
 
 #include <cstring>
+#include <initializer_list>
 
 #include "engine/vectors-inl.hpp"
 #include "lamina/error.h"
@@ -49,6 +50,58 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace lamina::HWY_NAMESPACE {
+
+/// The first number in lanes of float32, and the second in lanes of float64.
+template <class V>
+HWY_INLINE V for_width(float narrow, double wide) {
+  if constexpr (sizeof(V{}[0]) == sizeof narrow) {
+    return V{} + narrow;
+  } else {
+    return V{} + wide;
+  }
+}
+
+template <class V>
+HWY_INLINE V magnitudes(V x) {
+  using Bits = decltype(x < x);
+  return reinterpret_cast<V>(reinterpret_cast<Bits>(x) & ~reinterpret_cast<Bits>(-V{}));
+}
+
+/// Whether a comparison holds in any lane.
+template <class Mask>
+HWY_INLINE bool any_lane(Mask mask) {
+  const auto words = reinterpret_cast<Vector<uint64_t>>(mask);
+  uint64_t any = 0;
+  for (size_t i = 0; i < kVectorBytes / sizeof any; ++i) any |= words[i];
+  return any != 0;
+}
+
+/// The result with `Exact` of the operands in the `doubtful` lanes, which are rare.
+template <auto Exact, class V, class Mask, class... Operands>
+HWY_INLINE V corrected(V result, Mask doubtful, Operands... operands) {
+  if (HWY_LIKELY(!any_lane(doubtful))) return result;
+  for (size_t i = 0; i < sizeof result / sizeof result[0]; ++i) {
+    if (doubtful[i] != 0) result[i] = Exact(operands[i]...);
+  }
+  return result;
+}
+
+/// SLEEF's sin, cos and tan reduce all lanes by the method that the largest needs, which changes
+/// the others' last bits. Here each of its three ranges has a call of its own.
+template <class Sleef>
+struct ByRange {
+  template <class V>
+  static HWY_INLINE V of(V x) {
+    const auto past_small = ~(magnitudes(x) < for_width<V>(125, 15));
+    if (!any_lane(past_small)) return Sleef::of(x);
+    const auto large = ~(magnitudes(x) < for_width<V>(125, 1e14));
+    V result = x;
+    for (const auto lanes : {~past_small, past_small & ~large, large}) {
+      if (any_lane(lanes)) result = lanes ? Sleef::of(lanes ? x : V{}) : result;
+    }
+    return result;
+  }
+};
 
 /// For `custom_loops`: applies `Function::of` to vectors of `Inputs` operands. A lane's result must
 /// not depend on the other lanes.

@@ -5,10 +5,13 @@ namespace lamina {
 void add_builtins(Table& table) {
   add_arithmetic(table);
   add_math(table);
+  add_elementary(table);
+  add_rounding(table);
   add_comparisons(table);
   add_logic(table);
-  add_missing_operations(table);
+  add_choices(table);
   add_missing(table);
+  add_unions(table);
   add_conversions(table);
   add_creation(table);
   add_grids(table);

@@ -1,0 +1,17 @@
+// Missing values of any type.
+#pragma once
+
+#include "functions/choice.hpp"
+
+namespace lamina {
+
+/// Bools, true for each item that is missing. A categorical's NA level counts as missing.
+Array missing_items(const Items& items);
+
+/// The body of `fill_missing`.
+void fill_missing(Call& call);
+
+/// The fallback of `equaln`, which serves whatever `equal` does.
+bool equaln_on_any_type(Call& call);
+
+}  // namespace lamina
