@@ -150,13 +150,13 @@ Complex<T> operator/(Complex<T> x, Complex<T> y) {
 /// divmod of floats, given `fmod(x, y)`.
 template <Float T>
 Two<T> divmod_from_rest(T x, T y, T rest) {
-  const bool rounded_up = rest != 0 && (y < 0) != (rest < 0);
+  const bool rounded_up = rest * copysign(T{1}, y) < 0;
   const T quotient = (x - rest) / y - (rounded_up ? T{1} : T{0});
   const T whole = floor(quotient);  // the division may have fallen just short of an integer
-  const T nearest = quotient - whole > T{0.5} ? whole + 1 : whole;
+  const T nearest = whole + (quotient - whole > T{0.5} ? T{1} : T{0});
   const T ratio = x / y;
-  const T signed_rest = rest == 0 ? copysign(T{0}, y) : rounded_up ? rest + y : rest;
-  return {y == 0 ? ratio : quotient == 0 ? copysign(T{0}, ratio) : nearest, signed_rest};
+  const T wrapped = rest + (rounded_up ? y : T{0});
+  return {y == 0 ? ratio : copysign(nearest, ratio), copysign(wrapped, y)};
 }
 
 /// The quotient rounded down, and the remainder with the sign of y. Integers give 0 if y is 0.
