@@ -36,7 +36,9 @@ build_wheel() {
     rm -rf "$root/build/wheel"
   fi
   rm -rf "$plain"
-  CMAKE_BUILD_PARALLEL_LEVEL=$jobs "$python" -m pip wheel --quiet --disable-pip-version-check \
+  # ccache knows a compiler by its name, and Python would call it g++ where CMake says c++.
+  CXX=${CXX:-c++} CMAKE_BUILD_PARALLEL_LEVEL=$jobs \
+    "$python" -m pip wheel --quiet --disable-pip-version-check \
     --no-build-isolation --no-deps --wheel-dir "$plain" -Cbuild-dir="$root/build/wheel" \
     "${settings[@]}" "$root" </dev/null >&2 || die "could not build the wheel"
   PATH=$venv/bin:$PATH "$python" -m auditwheel repair --wheel-dir "$folder" "$plain"/*.whl >&2 ||

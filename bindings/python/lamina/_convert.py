@@ -35,6 +35,11 @@ def _is_numpy(value: object) -> bool:
     return numpy is not None and isinstance(value, numpy.ndarray | numpy.generic)
 
 
+def _is_arrow_scalar(value: object) -> bool:
+    pyarrow = sys.modules.get("pyarrow")
+    return pyarrow is not None and isinstance(value, pyarrow.Scalar)
+
+
 def to_type(value: object) -> Type:
     """The type that a class of Python or NumPy, or a NumPy dtype, stands for."""
     if isinstance(value, type) and value in _BUILTIN_TYPES:
@@ -52,6 +57,8 @@ def to_type(value: object) -> Type:
 
 def to_builtin(value: Any) -> object:
     """The list, dict or number that an object of another class stands for."""
+    if _is_arrow_scalar(value):
+        return value.as_py()
     if isinstance(value, Mapping):
         return dict(value.items())
     if isinstance(value, Sequence):
@@ -67,6 +74,8 @@ def to_builtin(value: Any) -> object:
 
 def from_foreign(value: Any, must_share: bool) -> Array | None:
     """The data of another library's array, or None if the value is not one."""
+    if _is_arrow_scalar(value):  # one of text would show its bytes as a buffer
+        return None
     if not _is_numpy(value):
         if _core.has_buffer(value):
             return _core.from_buffer(value, None)
@@ -101,6 +110,7 @@ def is_operand(value: object) -> bool:
     return (
         value is None
         or isinstance(value, numbers.Number | Sequence | Mapping)
+        or _is_arrow_scalar(value)
         or _core.has_buffer(value)
         or _has(value, *_ARROW_PROTOCOLS, "__dlpack__", "__array__")
     )

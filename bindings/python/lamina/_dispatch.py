@@ -100,6 +100,7 @@ _VIEWS: dict[str, tuple[Callable[..., Any], set[str]]] = {
     "ravel": (Array.ravel, set()),
     "reshape": (_views.reshape, {"shape", "order", "copy"}),
     "shape": (lambda x: x.shape, set()),
+    "size": (lambda x: x.size, set()),
     "squeeze": (_views.squeeze, {"axis"}),
     "transpose": (_views.transpose, {"axes"}),
 }

@@ -34,6 +34,11 @@ def test_arrow():
         lamina.from_arrow(pa.array([1], pa.date32()))
 
 
+def test_arrow_scalars_are_values():
+    assert array(list(pa.array(["a", None]))).value == ["a", None]
+    assert (array([1]) + pa.scalar(2)).value == [3]
+
+
 def test_an_arrow_capsule_is_used_once():
     class Stale:
         capsules = array([1]).__arrow_c_array__()
