@@ -177,3 +177,15 @@ TEST_CASE("printing elides, whatever the size") {
   CHECK(array("[]").broadcast({int64_t{1} << 60, 0}).str() == "[[], [], [], ..., [], [], []]");
   CHECK(printed(array("[[10, 20, 30, 40], [50]]"), 0, 13) == "[[10, 20, 30,\n  40],\n [50]]");
 }
+
+TEST_CASE("an integer beyond 64 bits goes only into a float type that is given") {
+  Builder builder;
+  builder.begin_list().add(1);
+  check(lam_builder_add_big_int(builder.get(), 0x1p70));
+  builder.end();
+  const Array floats = builder.finish(Type("2 * float64"));
+  CHECK(static_cast<const double*>(floats.data())[1] == 0x1p70);
+  CHECK_FAILS(builder.finish(), VALUE, "give a float type");
+  CHECK_FAILS(builder.finish(Type("2 * uint64")), VALUE, "does not fit uint64, at [1]");
+  CHECK_FAILS(builder.finish(Type("2 * float16")), VALUE, "does not fit float16");
+}
