@@ -72,4 +72,9 @@ def test_like_keeps_ragged_structure():
     assert lamina.full_like(x, 7).tolist() == [[7, 7, 7], None, [], [7]]
     assert lamina.empty_like(x).tolist() == [[None] * 3, None, [], [None]]
     assert lamina.full_like(x, "a", dtype="string").tolist() == [["a"] * 3, None, [], ["a"]]
+    records = lamina.array([{"a": [1, 2]}, {"a": []}], dtype="{a: array * int8}")
+    assert lamina.ones_like(records).tolist() == [{"a": [1, 1]}, {"a": []}]
+    wrapped = lamina.array([[1, 2], []], dtype="Row(var * int8)")
+    assert lamina.zeros_like(wrapped).tolist() == [[0, 0], []]
+    assert lamina.zeros_like(["a", None]).tolist() == ["", ""]
     assert lamina.full_like(np.zeros((2, 2)), [1, 2]).tolist() == [[1, 2], [1, 2]]

@@ -17,14 +17,14 @@ class Batch {
   explicit Batch(const Resolution& resolution);
 
   int64_t count() const { return count_; }
-  /// Whether there are no outer dimensions, and so one item.
-  bool is_single() const { return frame_.shape.empty(); }
+  /// Whether an input has a row of its own for each item.
+  bool is_exact(size_t input) const { return frame_.exact[input]; }
   /// An input's cores, in one outer dimension.
   const Array& rows(size_t input) const { return rows_[input]; }
   /// The one of them that an item has.
   int64_t row(size_t input, int64_t item) const {
     if (!picks_[input].empty()) return picks_[input][item];
-    return frame_.exact[input] ? item : 0;
+    return is_exact(input) ? item : 0;
   }
 
   /// Gives the outer dimensions to an array that has one dimension of items.

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstring>
 #include <numeric>
+#include <optional>
 
 #include "engine/arrays.hpp"
 #include "engine/plan.hpp"
@@ -303,6 +304,12 @@ class RaggedCall {
 
   /// The offsets of an output whose first core dimension differs between rows.
   Level measure(const CoreDim& dim) const {
+    for (size_t i = 0; i < signature_.input_count && !optional_; ++i) {
+      const std::optional<Level>& lists = operands_[i].lists;
+      if (lists && batch_.is_exact(i) && signature_.operands[i].dims[0].symbol == dim.symbol) {
+        return *lists;
+      }
+    }
     Cursor cursor;
     start(cursor);
     return Level(make_offsets(batch_.count(), [&](int64_t* offsets) {

@@ -35,11 +35,17 @@ Array filled(const Ints& shape, const Type& dtype, const lam_value& value) {
   return result;
 }
 
+Array all_present(const Array& array) {
+  const int64_t bytes = ceil_div(element_count(array.shape()), 64) * 8;
+  Block bitmap = Block::allocate(bytes);
+  if (bytes > 0) std::memset(bitmap.data(), 0xFF, bytes);
+  return with_validity(array, {std::move(bitmap), 0});
+}
+
 Array zeroed(const Ints& shape, const Type& dtype) {
-  // A new array's optional numbers are missing.
-  return is_number(dtype.tag()) && dtype.optional()
-             ? filled(shape, dtype, Value(0))
-             : Array::empty(dtype, std::span<const int64_t>(shape));
+  const Array zeros = Array::empty(dtype.with_optional(false), std::span<const int64_t>(shape));
+  // A new array's optional elements would be missing.
+  return dtype.optional() ? all_present(zeros) : zeros;
 }
 
 Array blank(const Ints& shape, const Type& dtype) {
@@ -66,26 +72,34 @@ void full(Call& call) {
 
 using Maker = std::function<Array(const Ints& shape, const Type& dtype)>;
 
+/// Whether there are lists inside an element, whose lengths only an array knows.
+bool holds_lists(const Type& type) {
+  if (type.tag() == LAM_TAG_VAR_DIM || type.tag() == LAM_TAG_ARRAY_DIM) return true;
+  for (int64_t i = 0; i < type.child_count(); ++i) {
+    if (holds_lists(type.child(i))) return true;
+  }
+  return false;
+}
+
 /// A new array with the dimensions and lists of `model`, and its dtype unless one is given.
 Array like(const Array& model, const Type& dtype, const Maker& make) {
   return map_values(model, [&](const Array& values) {
     const Type own = values.dtype();
-    const bool is_record = own.tag() == LAM_TAG_RECORD;
-    if (dtype || own.concrete() || (!is_record && own.tag() != LAM_TAG_TUPLE)) {
+    const Tag tag = own.tag();
+    const bool is_struct = tag == LAM_TAG_RECORD || tag == LAM_TAG_TUPLE;
+    const bool is_wrapper = tag == LAM_TAG_TYPEDEF || tag == LAM_TAG_CONSTRUCTOR;
+    if (dtype || !(is_struct || is_wrapper) || !holds_lists(own)) {
       return make(Ints(values.shape()), dtype ? dtype : own);
     }
-    // Ragged fields, whose lengths only the array knows.
-    const Array records = without_validity(values);
+    const Array present = without_validity(values);
     std::vector<Column> fields;
-    for (int64_t i = 0; i < own.child_count(); ++i) {
-      fields.push_back({std::string(own.child_name(i)), like(records[Key::field(i)], {}, make)});
+    for (int64_t i = 0; is_struct && i < own.child_count(); ++i) {
+      fields.push_back({std::string(own.child_name(i)), like(present[Key::field(i)], {}, make)});
     }
-    const Array made =
-        (is_record ? record_of : tuple_of)(values.shape(), std::span<const Column>(fields));
-    const auto always = [](int64_t) { return true; };
-    return own.optional()
-               ? with_validity(made, make_validity(element_count(values.shape()), always))
-               : made;
+    const auto combine = tag == LAM_TAG_RECORD ? record_of : tuple_of;
+    const Array made = is_struct ? combine(values.shape(), std::span<const Column>(fields))
+                                 : from_content(like(content(present), {}, make), present.dtype());
+    return own.optional() ? all_present(made) : made;
   });
 }
 
