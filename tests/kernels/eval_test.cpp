@@ -160,6 +160,9 @@ TEST_CASE("eval: indices, fields and views") {
                 {"t['b c'][1]", "0.5"},
                 {"t[1, 'a']", "2"},
                 {"t[['b c', 'a']][0]", R"({"b c": 2.5, "a": 1})"},
+                {"x[x > 2]", "[3, 4, 5, 6]"},
+                {"x[1, [2, 0]]", "[6, 4]"},
+                {"nonzero(x[0] > 1)[0]", "[1, 2]"},
                 {"x.reshape(3, -1)[1]", "[3, 4]"},
                 {"reshape(x.T, shape=[6])", "[1, 4, 2, 5, 3, 6]"},
                 {"x.reshape(6).reshape(x.shape) == x", "[[true, true, true], [true, true, true]]"},
@@ -173,11 +176,11 @@ TEST_CASE("eval: indices, fields and views") {
   CHECK_FAILS(run("x[1.0]"), TYPE, "not a float");
   CHECK_FAILS(run("x[True]"), TYPE, "not a bool");
   CHECK_FAILS(run("x[2 ** 64]"), VALUE, "int64");
-  CHECK_FAILS(run("x[x > 2]"), UNSUPPORTED, "mask");
-  CHECK_FAILS(run("x[0, [1, 2]]"), UNSUPPORTED, "positions");
+  CHECK_FAILS(run("x[[True]]"), INDEX, "mask");
+  CHECK_FAILS(run("x[0, [1, 3]]"), INDEX, "index 3");
   CHECK_FAILS(run("t.nothing"), VALUE, "nothing");
   CHECK_FAILS(run("flip(x, 2 ** 32)"), INDEX, "4294967296");
-  CHECK_FAILS(run("reshape(x)"), TYPE, "'shape' is not given");
+  CHECK_FAILS(run("reshape(x)"), TYPE, "argument 'shape'");
   CHECK_FAILS(run("reshape(x, 6, shape=6)"), TYPE, "twice");
   CHECK_FAILS(run("len(x, x)"), TYPE, "too many");
 }

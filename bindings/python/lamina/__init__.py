@@ -28,7 +28,6 @@ from lamina._exchange import *
 from lamina._files import *
 from lamina._plugins import load_plugin as load_plugin
 from lamina._types import ApplySpec as ApplySpec
-from lamina._views import *
 
 __version__: str = _core.version
 

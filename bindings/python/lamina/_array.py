@@ -9,12 +9,12 @@ import operator
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from lamina import _core, _creation, _views
+from lamina import _core, _creation, _registry
 from lamina._core import Array, Type
 from lamina._errors import ExportError
 from lamina._extend import member_of
 from lamina._registry import find
-from lamina._views import like
+from lamina._values import like
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer
@@ -231,16 +231,21 @@ def copy_contiguous(self: Array, dtype: _TypeLike | None = None) -> Array:
     return like(self, _core.copy(self, dtype, "C", None, False))
 
 
+def _view(name: str, x: Array, *arguments: object, **keywords: object) -> Array:
+    view: Array = _registry.find(name)(x, *arguments, cls=x.__class__, **keywords)
+    return view
+
+
 @member_of(Array)
 def reshape(self: Array, *shape: Any, order: str | None = None, copy: bool | None = None) -> Array:
     """The data in a new shape, given as one tuple or several integers. See `lamina.reshape`."""
-    return _views.reshape(self, shape[0] if len(shape) == 1 else shape, order, copy=copy)
+    return _view("reshape", self, shape[0] if len(shape) == 1 else shape, order, copy=copy)
 
 
 @member_of(Array)
 def ravel(self: Array, order: str | None = None) -> Array:
     """The leading fixed dimensions as one, in a view if that can be."""
-    return _views.reshape(self, -1, order)
+    return _view("reshape", self, -1, order)
 
 
 @member_of(Array)
@@ -248,19 +253,19 @@ def transpose(self: Array, *axes: Any, permute: Sequence[int] | None = None) -> 
     """A view whose dimension i is dimension axes[i]; by default they are reversed."""
     if axes and permute is not None:
         raise TypeError("give the axes or permute, not both")
-    return _views.transpose(self, axes[0] if len(axes) == 1 else axes or permute)
+    return _view("permute_dims", self, axes[0] if len(axes) == 1 else axes or permute)
 
 
 @member_of(Array, property)
 def T(self: Array) -> Array:
     """A view with the dimensions reversed."""
-    return _views.transpose(self)
+    return _view("permute_dims", self)
 
 
 @member_of(Array)
 def squeeze(self: Array, axis: int | Sequence[int] | None = None) -> Array:
     """A view without these dimensions of extent 1, or without all of them."""
-    return _views.squeeze(self, axis)
+    return _view("squeeze", self, axis)
 
 
 @member_of(Array)

@@ -9,7 +9,7 @@ from lamina import _core
 from lamina._convert import check_device
 from lamina._core import Array, Type
 from lamina._registry import find
-from lamina._views import as_integers
+from lamina._values import as_integers
 
 if TYPE_CHECKING:
     from lamina._core import _Level, _TypeLike

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lamina import _registry, _views
+from lamina import _registry
 from lamina._core import Array, Function
 from lamina._numpy import to_argument
 
@@ -93,16 +93,16 @@ _ROUTES = {
 
 # These take the array and then arguments that ours read alike, by position or by these names.
 _VIEWS: dict[str, tuple[Callable[..., Any], set[str]]] = {
-    "broadcast_to": (_views.broadcast_to, {"shape"}),
-    "expand_dims": (_views.expand_dims, {"axis"}),
-    "flip": (_views.flip, {"axis"}),
+    "broadcast_to": (_registry.find("broadcast_to"), {"shape"}),
+    "expand_dims": (_registry.find("expand_dims"), {"axis"}),
+    "flip": (_registry.find("flip"), {"axis"}),
     "ndim": (lambda x: x.ndim, set()),
     "ravel": (Array.ravel, set()),
-    "reshape": (_views.reshape, {"shape", "order", "copy"}),
+    "reshape": (_registry.find("reshape"), {"shape", "order", "copy"}),
     "shape": (lambda x: x.shape, set()),
     "size": (lambda x: x.size, set()),
-    "squeeze": (_views.squeeze, {"axis"}),
-    "transpose": (_views.transpose, {"axes"}),
+    "squeeze": (_registry.find("squeeze"), {"axis"}),
+    "transpose": (_registry.find("transpose"), {"axes"}),
 }
 
 

@@ -7,7 +7,7 @@ from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 from lamina import _core
 from lamina._core import Array
-from lamina._views import to_array
+from lamina._values import to_array
 
 if TYPE_CHECKING:
     from lamina._core import _TypeLike

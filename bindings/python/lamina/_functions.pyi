@@ -29,16 +29,34 @@ def bitwise_right_shift(x1: object, x2: object, /, *, dtype: _TypeLike | None = 
     """The bits of x1 moved down by x2 places, keeping the sign."""
 def bitwise_xor(x1: object, x2: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
     """The bits that are set in just one of the elements."""
+def broadcast_arrays(*arrays: object) -> tuple[Array, ...]:
+    """The arrays, read-only, in the shape to which they all broadcast."""
+def broadcast_to(x: object, /, shape: SupportsIndex | Sequence[SupportsIndex]) -> Array:
+    """A read-only view with this shape, which has None where x is ragged."""
+def compress(condition: object, x: object, /, axis: SupportsIndex | None = None, *, out: object = None, cls: type[Array] | None = None) -> Array:
+    """The items along an axis, or the elements, for which a condition holds."""
+def concat(arrays: object, /, axis: SupportsIndex | None = 0, *, out: object = None, cls: type[Array] | None = None) -> Array:
+    """The arrays one after another along an axis; for None, all their elements."""
+def concatenate(arrays: object, /, axis: SupportsIndex | None = 0, *, out: object = None, cls: type[Array] | None = None) -> Array:
+    """Another name for concat."""
 def copy(x: object, /, order: builtins.str = "C", *, out: object = None, cls: type[Array] | None = None) -> Array:
     """A compact copy that shares no values with x."""
 def divide(x1: object, x2: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
     """The quotient of each pair of elements; integers give float64."""
+def drop_missing(x: object, /, axis: SupportsIndex | Sequence[SupportsIndex] | None = None, *, out: object = None, cls: type[Array] | None = None) -> Array:
+    """x without the missing items along these axes, or along all."""
 def equal(x1: object, x2: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
     """Whether x1 == x2, for each pair of elements."""
 def exp(x: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
     """The exponential of each element."""
+def expand_dims(x: object, /, axis: SupportsIndex | Sequence[SupportsIndex] = 0) -> Array:
+    """A view with new dimensions of extent 1 at these positions of the result."""
 def fill_missing(x: object, value: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
     """Each element of x, or that of value where it is missing."""
+def flatten(x: object, /, axis: SupportsIndex | None = None, *, out: object = None, cls: type[Array] | None = None) -> Array:
+    """All elements in one dimension, or with the lists along an axis joined."""
+def flip(x: object, /, axis: SupportsIndex | Sequence[SupportsIndex] | None = None) -> Array:
+    """A view with these dimensions reversed, or all of them."""
 def floor_divide(x1: object, x2: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
     """The quotient rounded down; an integer divided by zero gives 0."""
 def full(shape: SupportsIndex | Sequence[SupportsIndex], fill_value: object, dtype: _TypeLike | None = None) -> Array:
@@ -55,6 +73,8 @@ def isnan(x: object, /, *, dtype: _TypeLike | None = None, out: object = None, c
     """Whether each element is NaN, which is a value and not a missing one."""
 def left_shift(x1: object, x2: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
     """Another name for bitwise_left_shift."""
+def lengths(x: object, /, axis: SupportsIndex = 1, *, out: object = None, cls: type[Array] | None = None) -> Array:
+    """The length of each list along an axis."""
 def less(x1: object, x2: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
     """Whether x1 < x2, for each pair of elements."""
 def less_equal(x1: object, x2: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
@@ -67,6 +87,8 @@ def logical_not(x: object, /, *, dtype: _TypeLike | None = None, out: object = N
     """Whether each element is false."""
 def logical_or(x1: object, x2: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
     """Whether either element is true; true if one is, though the other is missing."""
+def matrix_transpose(x: object, /) -> Array:
+    """A view with the last two dimensions swapped."""
 def max(x: object, /, axis: SupportsIndex | Sequence[SupportsIndex] | None = None, *, dtype: _TypeLike | None = None, keepdims: builtins.bool = False, skip_missing: builtins.bool = True, out: object = None, cls: type[Array] | None = None) -> Array:
     """The greatest element along some axes; NaN if there is one."""
 def maximum(x1: object, x2: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
@@ -79,34 +101,66 @@ def minimum(x1: object, x2: object, /, *, dtype: _TypeLike | None = None, out: o
     """The lesser of each pair of elements; NaN if either is."""
 def mod(x1: object, x2: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
     """Another name for remainder."""
+def moveaxis(x: object, /, source: SupportsIndex | Sequence[SupportsIndex], destination: SupportsIndex | Sequence[SupportsIndex]) -> Array:
+    """A view with these dimensions moved, and the others in their order."""
 def multiply(x1: object, x2: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
     """The product of each pair of elements."""
 def negative(x: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
     """Each element with the opposite sign."""
+def nonzero(x: object, /) -> tuple[Array, ...]:
+    """For each dimension, the indices of the elements that are not zero."""
 def not_equal(x1: object, x2: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
     """Whether x1 != x2, for each pair of elements."""
 def ones(shape: SupportsIndex | Sequence[SupportsIndex], dtype: _TypeLike | None = None) -> Array:
     """An array of ones, float64 unless dtype is given."""
+def pad(x: object, /, length: SupportsIndex | None = None, *, axis: SupportsIndex = 1, fill_value: object = None, truncate: builtins.bool = False, out: object = None, cls: type[Array] | None = None) -> Array:
+    """The lists along an axis, filled up to one fixed length, by default the longest's."""
+def permute_dims(x: object, /, axes: SupportsIndex | Sequence[SupportsIndex] | None = None) -> Array:
+    """A view whose dimension i is dimension axes[i]; by default they are reversed."""
 def positive(x: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
     """Each element as it is."""
 def pow(x1: object, x2: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
     """Another name for power."""
 def power(x1: object, x2: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
     """Each element of x1 raised to that of x2, which for integers is not negative."""
+def records(columns: Sequence[object], /, names: object = None, *, ndim: SupportsIndex = 1, cls: type[Array] | None = None) -> Array:
+    """Records, or without names tuples, whose fields are views of these columns."""
 def remainder(x1: object, x2: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
     """What floor_divide leaves over, with the sign of the divisor."""
+def repeat(x: object, /, repeats: SupportsIndex, axis: SupportsIndex | None = None, *, out: object = None, cls: type[Array] | None = None) -> Array:
+    """Each item along an axis, or each element, repeated in its place."""
+def reshape(x: object, /, shape: SupportsIndex | Sequence[SupportsIndex], order: builtins.str | None = "C", *, copy: builtins.bool | None = None, cls: type[Array] | None = None) -> Array:
+    """The leading fixed dimensions in a new shape, with at most one -1; a copy only if need be."""
 def right_shift(x1: object, x2: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
     """Another name for bitwise_right_shift."""
+def roll(x: object, /, shift: SupportsIndex | Sequence[SupportsIndex], axis: SupportsIndex | Sequence[SupportsIndex] | None = None, *, out: object = None, cls: type[Array] | None = None) -> Array:
+    """The items shifted along these axes, with the last coming back in front."""
 def sin(x: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
     """The sine of each element, in radians."""
 def sqrt(x: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
     """The square root of each element."""
+def squeeze(x: object, /, axis: SupportsIndex | Sequence[SupportsIndex] | None = None) -> Array:
+    """A view without these dimensions of extent 1, or without all of them."""
+def stack(arrays: object, /, axis: SupportsIndex = 0, *, out: object = None, cls: type[Array] | None = None) -> Array:
+    """The arrays side by side along a new axis."""
 def subtract(x1: object, x2: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
     """The difference of each pair of elements."""
 def sum(x: object, /, axis: SupportsIndex | Sequence[SupportsIndex] | None = None, *, dtype: _TypeLike | None = None, keepdims: builtins.bool = False, skip_missing: builtins.bool = True, out: object = None, cls: type[Array] | None = None) -> Array:
     """The sum of the elements along some axes; 0 if there are none."""
+def take(x: object, indices: SupportsIndex, /, axis: SupportsIndex | None = None, *, out: object = None, cls: type[Array] | None = None) -> Array:
+    """The items at these indices along an axis, or among all elements."""
+def take_along_axis(x: object, indices: SupportsIndex, /, axis: SupportsIndex | None = -1, *, out: object = None, cls: type[Array] | None = None) -> Array:
+    """From each list along an axis, the items at that list's own indices."""
+def tile(x: object, /, repetitions: SupportsIndex | Sequence[SupportsIndex], *, out: object = None, cls: type[Array] | None = None) -> Array:
+    """All of x, repeated so many times along each of the last axes."""
+def transpose(x: object, /, axes: SupportsIndex | Sequence[SupportsIndex] | None = None) -> Array:
+    """Another name for permute_dims."""
 def true_divide(x1: object, x2: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
     """Another name for divide."""
+def unflatten(x: object, /, lengths: object, *, out: object = None, cls: type[Array] | None = None) -> Array:
+    """The items of x, split into lists of these lengths."""
+def unstack(x: object, /, axis: SupportsIndex = 0) -> tuple[Array, ...]:
+    """A view for each index along an axis."""
 def zeros(shape: SupportsIndex | Sequence[SupportsIndex], dtype: _TypeLike | None = None) -> Array:
     """An array of zeros, float64 unless dtype is given."""
 
@@ -134,12 +188,16 @@ class _Methods:
         """The bits that are set in just one of the elements."""
     def divide(self, x2: object, /, *, dtype: _TypeLike | None = None, out: object = None) -> Array:
         """The quotient of each pair of elements; integers give float64."""
+    def drop_missing(self, /, axis: SupportsIndex | Sequence[SupportsIndex] | None = None, *, out: object = None) -> Array:
+        """x without the missing items along these axes, or along all."""
     def equal(self, x2: object, /, *, dtype: _TypeLike | None = None, out: object = None) -> Array:
         """Whether x1 == x2, for each pair of elements."""
     def exp(self, /, *, dtype: _TypeLike | None = None, out: object = None) -> Array:
         """The exponential of each element."""
     def fill_missing(self, value: object, /, *, dtype: _TypeLike | None = None, out: object = None) -> Array:
         """Each element of x, or that of value where it is missing."""
+    def flatten(self, /, axis: SupportsIndex | None = None, *, out: object = None) -> Array:
+        """All elements in one dimension, or with the lists along an axis joined."""
     def floor_divide(self, x2: object, /, *, dtype: _TypeLike | None = None, out: object = None) -> Array:
         """The quotient rounded down; an integer divided by zero gives 0."""
     def greater(self, x2: object, /, *, dtype: _TypeLike | None = None, out: object = None) -> Array:
@@ -182,6 +240,8 @@ class _Methods:
         """The product of each pair of elements."""
     def negative(self, /, *, dtype: _TypeLike | None = None, out: object = None) -> Array:
         """Each element with the opposite sign."""
+    def nonzero(self, /) -> tuple[Array, ...]:
+        """For each dimension, the indices of the elements that are not zero."""
     def not_equal(self, x2: object, /, *, dtype: _TypeLike | None = None, out: object = None) -> Array:
         """Whether x1 != x2, for each pair of elements."""
     def positive(self, /, *, dtype: _TypeLike | None = None, out: object = None) -> Array:
@@ -192,6 +252,8 @@ class _Methods:
         """Each element of x1 raised to that of x2, which for integers is not negative."""
     def remainder(self, x2: object, /, *, dtype: _TypeLike | None = None, out: object = None) -> Array:
         """What floor_divide leaves over, with the sign of the divisor."""
+    def repeat(self, /, repeats: SupportsIndex, axis: SupportsIndex | None = None, *, out: object = None) -> Array:
+        """Each item along an axis, or each element, repeated in its place."""
     def right_shift(self, x2: object, /, *, dtype: _TypeLike | None = None, out: object = None) -> Array:
         """Another name for bitwise_right_shift."""
     def sin(self, /, *, dtype: _TypeLike | None = None, out: object = None) -> Array:
@@ -202,5 +264,7 @@ class _Methods:
         """The difference of each pair of elements."""
     def sum(self, /, axis: SupportsIndex | Sequence[SupportsIndex] | None = None, *, dtype: _TypeLike | None = None, keepdims: builtins.bool = False, skip_missing: builtins.bool = True, out: object = None) -> Array:
         """The sum of the elements along some axes; 0 if there are none."""
+    def take(self, indices: SupportsIndex, /, axis: SupportsIndex | None = None, *, out: object = None) -> Array:
+        """The items at these indices along an axis, or among all elements."""
     def true_divide(self, x2: object, /, *, dtype: _TypeLike | None = None, out: object = None) -> Array:
         """Another name for divide."""

@@ -221,7 +221,7 @@ def _export_fields(x: Array, masked: bool) -> _Export:
 
 def _export_objects(x: Array, masked: bool) -> _Export:
     shape: Any = x.shape
-    values = _core.reshape(x, (math.prod(shape),), True, False).value
+    values = x.reshape(math.prod(shape)).value
     data = np.fromiter(values, object, len(values)).reshape(shape)
     mask = np.array([value is None for value in values], bool).reshape(shape) if masked else None
     return _Export(data, mask, False)

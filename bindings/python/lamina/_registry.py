@@ -19,6 +19,7 @@ POSITIONAL, KEYWORD, OUTPUT, REPEATED = 1, 2, 4, 8
 _ALSO_METHODS = frozenset(
     {"argsort", "astype", "cumprod", "cumsum", "cumulative_prod", "cumulative_sum"}
     | {"drop_missing", "fill_missing", "is_missing", "nonzero", "repeat", "searchsorted", "take"}
+    | {"flatten"}
 )
 _NOT_METHODS = frozenset({"fold", "reduce", "where"})
 PROPERTIES = frozenset({"imag", "real"})

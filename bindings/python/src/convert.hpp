@@ -3,6 +3,7 @@
 
 #include "binding.hpp"
 #include "lamina/block.hpp"
+#include "lamina/select.h"
 #include "lamina/value.h"
 
 namespace lamina::python {
@@ -24,6 +25,9 @@ Array adopt(nb::handle object, bool must_share = false);
 Array to_array(nb::handle object);
 /// Stores any value into `target`.
 void assign(const Array& target, nb::handle value);
+/// The same for what a key with arrays selects of it. `items` has the selected elements' type.
+void assign(const Array& target, std::span<const lam_selector> key, const Array& items,
+            nb::handle value);
 /// How to read the tuples of a value that is meant for this target.
 Tuples tuples_for(const Array& target);
 

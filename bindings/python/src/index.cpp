@@ -84,17 +84,50 @@ Array view_at(const lam_array* array, PyObject* key) {
   return Array::from(lam_array_index, array, items.data(), std::ssize(items));
 }
 
-[[noreturn]] void refuse_key() {
-  raise(PyExc_TypeError,
-        "a key holds integers, slices, names, `...` and None, or is a list of names");
-}
+/// A key with masks or arrays of indices in it.
+class ArrayKey {
+ public:
+  explicit ArrayKey(PyObject* key) {
+    for (PyObject* item : items_of(key)) {
+      items_.push_back({});
+      if (read_basic(item, items_.back().key)) continue;
+      Array array = adopt(item);
+      if (!array && (PySequence_Check(item) != 0 || PyBool_Check(item))) array = to_array(item);
+      if (!array) {
+        raise(PyExc_TypeError,
+              "a key holds integers, slices, names, `...`, None, masks and arrays of integers, or "
+              "is a list of names; not %s",
+              class_name(item));
+      }
+      items_.back().array = arrays_.emplace_back(std::move(array)).get();
+    }
+  }
+
+  Array select(const lam_array* array) const {
+    Work work{array};
+    for (const Array& indices : arrays_) work.add(indices.get());
+    return array_released(work.is_long(), lam_select, array, items_.data(), std::ssize(items_));
+  }
+
+  void assign_to(const Array& target, nb::handle value) const {
+    Array field = target;
+    for (const lam_selector& item : items_) {
+      if (item.array == nullptr && item.key.kind == LAM_KEY_NAME) field = field[Key(item.key)];
+    }
+    assign(target, items_, field, value);
+  }
+
+ private:
+  SmallVector<lam_selector, 4> items_;
+  std::vector<Array> arrays_;
+};
 
 }  // namespace
 
 PyObject* get_item(PyObject* self, PyObject* key) noexcept {
   return guarded([&] {
     Array view = view_at(array_in(self), key);
-    if (!view) refuse_key();
+    if (!view) view = ArrayKey(key).select(array_in(self));
     return wrap(std::move(view), Py_TYPE(self));
   });
 }
@@ -102,9 +135,11 @@ PyObject* get_item(PyObject* self, PyObject* key) noexcept {
 int set_item(PyObject* self, PyObject* key, PyObject* value) noexcept {
   return guarded([&] {
     if (value == nullptr) raise(PyExc_TypeError, "the items of an array cannot be deleted");
-    const Array view = view_at(array_in(self), key);
-    if (!view) refuse_key();
-    assign(view, value);
+    if (const Array view = view_at(array_in(self), key)) {
+      assign(view, value);
+    } else {
+      ArrayKey(key).assign_to(Array::borrow(array_in(self)), value);
+    }
     return 0;
   });
 }

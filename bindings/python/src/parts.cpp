@@ -15,40 +15,7 @@ std::vector<int64_t> integers(nb::handle numbers) {
   return result;
 }
 
-/// Binds a view of some axes, or of all for None.
-void add_axis_view(nb::module_& module, const char* name, decltype(&lam_array_flip) view) {
-  add_nullable(module, name, [view](const Array& array, nb::handle given) {
-    if (given.is_none()) return Array::from(view, array.get(), nullptr, 0);
-    std::vector<int32_t> axes;
-    axes.reserve(1);  // NULL would mean all axes
-    for (const int64_t axis : integers(given)) {
-      if (!std::in_range<int32_t>(axis)) raise(PyExc_IndexError, "axis %zd is out of range", axis);
-      axes.push_back(static_cast<int32_t>(axis));
-    }
-    return Array::from(view, array.get(), axes.data(), static_cast<int32_t>(axes.size()));
-  });
-}
-
 void add_views(nb::module_& module) {
-  add_axis_view(module, "transpose", lam_array_transpose);
-  add_axis_view(module, "squeeze", lam_array_squeeze);
-  add_axis_view(module, "flip", lam_array_flip);
-  add_nullable(
-      module, "reshape", [](const Array& array, nb::handle extents, bool may_copy, bool fortran) {
-        const std::vector<int64_t> shape = integers(extents);
-        const uint32_t flags =
-            (may_copy ? LAM_RESHAPE_MAY_COPY : 0) | (fortran ? LAM_RESHAPE_FORTRAN : 0);
-        const bool is_view = !fortran && array.is(LAM_ARRAY_C_CONTIGUOUS);
-        return array_released(!is_view && Work{array.get()}.is_long(), lam_array_reshape,
-                              array.get(), static_cast<int32_t>(shape.size()), shape.data(), flags);
-      });
-  add_nullable(module, "broadcast", [](const Array& array, nb::handle extents) {
-    std::vector<int64_t> shape;
-    for (const nb::handle extent : extents) {
-      shape.push_back(extent.is_none() ? int64_t{LAM_RAGGED} : integer_of(extent));
-    }
-    return array.broadcast(std::span<const int64_t>(shape));
-  });
   module.def("split", [](const Array& array, int64_t count, int32_t axis) {
     nb::list parts;
     for (const Array& part : array.split(count, axis)) parts.append(part);

@@ -276,4 +276,17 @@ void assign(const Array& target, nb::handle value) {
                       target.get()));
 }
 
+void assign(const Array& target, std::span<const lam_selector> key, const Array& items,
+            nb::handle value) {
+  const bool is_long = Work{target.get()}.is_long();
+  if (const Array source = adopt(value)) {
+    check(call_released(is_long, lam_select_assign, target.get(), key.data(), std::ssize(key),
+                        source.get()));
+    return;
+  }
+  const Recorder recorder(value, tuples_for(items));
+  check(call_released(is_long, lam_select_assign_recorded, target.get(), key.data(),
+                      std::ssize(key), recorder.builder().get()));
+}
+
 }  // namespace lamina::python

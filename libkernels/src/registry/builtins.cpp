@@ -16,6 +16,10 @@ void add_builtins(Table& table) {
   add_creation(table);
   add_grids(table);
   add_random(table);
+  add_selection(table);
+  add_ragged(table);
+  add_arranging(table);
+  add_views(table);
   add_statistics(table);
   add_sorting(table);
 }

@@ -87,9 +87,14 @@ void compress_words(std::byte* to, const std::byte* from, const uint64_t* words,
     uint64_t word = words[at];
     const int64_t kept = std::popcount(word);
     total -= kept;
+    if (kept == 64) {
+      std::memcpy(to, from, 64 * kSize);
+      to += 64 * kSize;
+      continue;
+    }
     // Vectors pay if there is more than an item for each. They read all 64 items and write past the
     // kept ones, so there must be more to come.
-    if constexpr (kLanes >= 4) {
+    if constexpr (kLanes >= 4 && kSize >= 4) {
       if (kept * kLanes > 64 && total >= kLanes) {
         compress_all<Word>(to, from, word);
         to += kept * kSize;
@@ -104,10 +109,11 @@ void compress_words(std::byte* to, const std::byte* from, const uint64_t* words,
 
 void compress(int64_t size, std::byte* to, const std::byte* from, const uint64_t* words,
               int64_t count, int64_t total) {
-  if (size == 4) {
-    compress_words<uint32_t>(to, from, words, count, total);
-  } else {
-    compress_words<uint64_t>(to, from, words, count, total);
+  switch (size) {
+    case 1: return compress_words<uint8_t>(to, from, words, count, total);
+    case 2: return compress_words<uint16_t>(to, from, words, count, total);
+    case 4: return compress_words<uint32_t>(to, from, words, count, total);
+    default: return compress_words<uint64_t>(to, from, words, count, total);
   }
 }
 

@@ -9,17 +9,6 @@
 
 namespace lamina {
 
-Nested items_of(const Array& array, int32_t depth) {
-  const Array regular = plain(array);
-  if (depth == 0) return {{}, regular[new_axis]};
-  if (regular.shape()[0] == LAM_RAGGED) fail(LAM_ERROR_VALUE, "the whole array is a missing list");
-  return split(regular, depth);
-}
-
-Array with_levels(std::span<const Level> levels, const Array& values) {
-  return levels.empty() ? values[0] : join(levels, values);
-}
-
 Integers::Integers(const Array& array, std::string_view role) : role_(role) {
   Nested nested = items_of(array, array.ndim());
   levels_ = std::move(nested.levels);
@@ -53,6 +42,14 @@ std::string Integers::place(int64_t i) const {
 void Integers::fail_range(int64_t i, int64_t length) const {
   fail(LAM_ERROR_INDEX, "index {} is out of range for a length of {}{}", data_[i], length,
        place(i));
+}
+
+Level Integers::as_lengths() const {
+  return make_level(count(), optional(), [&](int64_t i) {
+    if (!present(i)) return kMissingList;
+    if (data_[i] < 0) fail(LAM_ERROR_VALUE, "a count cannot be {}{}", data_[i], place(i));
+    return data_[i];
+  });
 }
 
 Array Integers::positions(int64_t extent) const {

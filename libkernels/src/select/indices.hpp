@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "engine/tiles.hpp"
+#include "select/levels.hpp"
 #include "select/picks.hpp"
 
 namespace lamina {
@@ -26,6 +27,8 @@ class Integers {
   /// ", at [1][0] of the indices", or nothing if there are no dimensions.
   std::string place(int64_t i) const;
 
+  /// Lists of these lengths, missing where they are. Throws if one is negative.
+  Level as_lengths() const;
   /// As positions in a dimension of this extent, with gaps for the missing ones: a contiguous
   /// `count() * int64`, which may be the user's own memory. Throws if one is out of range.
   Array positions(int64_t extent) const;
@@ -46,12 +49,5 @@ class Integers {
   const int64_t* data_;
   const uint8_t* bits_;
 };
-
-/// Takes off the leading `depth` dimensions. The values have one dimension in their place, even if
-/// `depth` is 0. Throws if the array is a missing list.
-Nested items_of(const Array& array, int32_t depth);
-
-/// The reverse.
-Array with_levels(std::span<const Level> levels, const Array& values);
 
 }  // namespace lamina

@@ -183,7 +183,7 @@ Block gather_bytes(const Array& source, const Picks& picks) {
   Block block = Block::allocate(checked_mul(picks.count(), items.size));
   std::byte* to = block.data();
   if (block.size() == 0) return block;
-  if (picks.mask() && items.packed() && (items.size == 4 || items.size == 8)) {
+  if (picks.mask() && items.packed() && 8 % items.size == 0) {
     gather_masked(to, items, *picks.mask());
   } else if (picks.runs() && items.packed()) {
     gather_runs(to, items, *picks.runs());

@@ -176,8 +176,4 @@ Array Picks::positions() const {
   return result;
 }
 
-bool Picks::depends_on(const Array& array) const {
-  return owner_ && lam_array_may_overlap(owner_.get(), array.get()) != 0;
-}
-
 }  // namespace lamina

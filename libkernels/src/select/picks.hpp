@@ -1,12 +1,14 @@
 // Which items to take, and in what order.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <optional>
 #include <span>
 
 #include "engine/nested.hpp"
+#include "lamina/support/checked.hpp"
 
 namespace lamina {
 
@@ -82,8 +84,6 @@ class Picks {
   void for_tiles_in_order(const Visitor& visit) const;
   /// All of them, as a new array.
   Array positions() const;
-  /// Whether writing to this array could change them.
-  bool depends_on(const Array& array) const;
 
  private:
   Picks(int64_t count, bool gaps) : count_(count), gaps_(gaps) {}
@@ -97,6 +97,28 @@ class Picks {
   std::optional<Mask> mask_;
   std::optional<Runs> runs_;
 };
+
+struct Run {
+  int64_t start;
+  int64_t length;
+};
+
+/// For each of `rows` rows, the `count` runs that `run(row, i)` gives.
+Picks::Runs make_runs(int64_t rows, int64_t count, const auto& run) {
+  Array starts = new_positions(checked_mul(rows, count));
+  Array offsets = make_offsets(rows * count, [&](int64_t* bounds) {
+    auto* start = static_cast<int64_t*>(starts.data());
+    int64_t total = *bounds++ = 0;
+    for (int64_t row = 0; row < rows; ++row) {
+      for (int64_t i = 0; i < count; ++i) {
+        const Run next = run(row, i);
+        *start++ = next.start;
+        *bounds++ = total = checked_add(total, next.length);
+      }
+    }
+  });
+  return {std::move(starts), Level(std::move(offsets))};
+}
 
 /// Calls `body(row, done, skip, count)` for each part of a list that lies among the `size` items
 /// from `first` on: it is `count` items long, `skip` into its list and `done` past `first`.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lamina/select.hpp"
 #include "lamina/support/guard.hpp"
 
 namespace lamina::text {
@@ -15,17 +16,6 @@ std::optional<int64_t> slice_part(const Object& part) {
   return to_int64(part, "a slice");
 }
 
-/// Whether this item of a key picks by mask or by positions, which no view can do.
-bool selects(const Object& item) {
-  const auto* array = item.as<Array>();
-  return item.sequence() != nullptr || (array != nullptr && array->ndim() != 0);
-}
-
-/// Every key with a mask or an array of positions in it comes here.
-Array select(const Array& /*array*/, std::span<const Object> /*key*/) {
-  fail(LAM_ERROR_UNSUPPORTED, "indexing by a mask or by an array of positions is not supported");
-}
-
 bool is_field_list(const Object& key) {
   const auto* list = key.as<Group>();
   return list != nullptr && list->kind == Group::Kind::kList && !list->items.empty() &&
@@ -33,23 +23,33 @@ bool is_field_list(const Object& key) {
                      [](const Object& item) { return item.as<std::string>() != nullptr; });
 }
 
-std::vector<Key> to_key(std::span<const Object> items) {
+Key to_key(const Object& item) {
+  if (item.as<None>() != nullptr) return new_axis;
+  if (item.as<Ellipsis>() != nullptr) return ellipsis;
+  if (const auto* slice = item.as<Slice>()) return *slice;
+  if (const auto* name = item.as<std::string>()) return *name;
+  return to_int64(item, "an index");
+}
+
+Array fields_of(const Array& array, std::span<const Object> names) {
   std::vector<Key> key;
+  key.reserve(names.size());
+  for (const Object& name : names) key.push_back(to_key(name));
+  return array.fields(key);
+}
+
+Array select_by(const Array& array, std::span<const Object> items) {
+  std::vector<Array> arrays;
+  std::vector<Selector> key;
   key.reserve(items.size());
   for (const Object& item : items) {
-    if (item.as<None>() != nullptr) {
-      key.push_back(new_axis);
-    } else if (item.as<Ellipsis>() != nullptr) {
-      key.push_back(ellipsis);
-    } else if (const auto* slice = item.as<Slice>()) {
-      key.emplace_back(*slice);
-    } else if (const auto* name = item.as<std::string>()) {
-      key.emplace_back(*name);
+    if (item.sequence() != nullptr || (item.as<Array>() != nullptr && !as_integer(item))) {
+      key.emplace_back(arrays.emplace_back(to_array(item)));
     } else {
-      key.emplace_back(to_int64(item, "an index"));
+      key.emplace_back(to_key(item));
     }
   }
-  return key;
+  return select(array, key);
 }
 
 Object shape_of(const Array& array) {
@@ -88,13 +88,12 @@ Object index(const Object& subject, const Object& key) {
   }
 
   const Array array = to_array(subject);
-  if (is_field_list(key)) return {array.fields(to_key(*key.sequence()))};
+  if (is_field_list(key)) return {fields_of(array, *key.sequence())};
   const auto* tuple = key.as<Group>();
   const std::span<const Object> items = tuple != nullptr && tuple->kind == Group::Kind::kTuple
                                             ? std::span<const Object>(tuple->items)
                                             : std::span<const Object>(&key, 1);
-  if (std::any_of(items.begin(), items.end(), selects)) return {select(array, items)};
-  return {array.index(to_key(items))};
+  return {select_by(array, items)};
 }
 
 Object attribute(const Object& subject, std::string_view name) {

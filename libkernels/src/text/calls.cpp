@@ -116,35 +116,6 @@ std::array<const Object*, N> bind(std::string_view function, const Arguments& ar
   return bound;
 }
 
-struct ViewArguments {
-  Array array;
-  std::optional<std::vector<int64_t>> numbers;
-};
-
-/// An array and some integers, which may stand apart: `x.reshape(2, 3)` or `x.reshape((2, 3))`.
-ViewArguments view_arguments(std::string_view function, const Arguments& arguments,
-                             std::string_view parameter, bool required) {
-  const auto& given = arguments.positional;
-  if (given.size() > 2 && arguments.keywords.empty()) {
-    const Object numbers{Group{Group::Kind::kTuple, {given.begin() + 1, given.end()}}};
-    return {to_array(given.front()), to_ints(numbers, parameter)};
-  }
-  const auto [array, numbers] = bind(function, arguments, {"x", parameter}, required ? 2 : 1);
-  if (numbers == nullptr) return {to_array(*array), std::nullopt};
-  return {to_array(*array), to_ints(*numbers, parameter)};
-}
-
-Object with_axes(decltype(&lam_array_flip) view, const ViewArguments& arguments) {
-  if (!arguments.numbers) return {Array::from(view, arguments.array.get(), nullptr, 0)};
-  std::vector<int32_t> axes;
-  axes.reserve(arguments.numbers->size() + 1);  // never NULL, which would mean all axes
-  for (const int64_t axis : *arguments.numbers) {
-    if (axis != static_cast<int32_t>(axis)) fail(LAM_ERROR_INDEX, "axis {} is out of range", axis);
-    axes.push_back(static_cast<int32_t>(axis));
-  }
-  return {Array::from(view, arguments.array.get(), axes.data(), static_cast<int32_t>(axes.size()))};
-}
-
 Object array(std::string_view name, const Arguments& arguments) {
   const auto [value, dtype, type] = bind(name, arguments, {"value", "dtype", "type"}, 1);
   const Type element = dtype != nullptr ? to_type(*dtype, "dtype") : Type();
@@ -158,43 +129,33 @@ Object array(std::string_view name, const Arguments& arguments) {
   return {to_array(*value, &options)};
 }
 
-Object broadcast_to(std::string_view name, const Arguments& arguments) {
-  const ViewArguments view = view_arguments(name, arguments, "shape", true);
-  return {view.array.broadcast(*view.numbers)};
-}
-
-Object flip(std::string_view name, const Arguments& arguments) {
-  return with_axes(lam_array_flip, view_arguments(name, arguments, "axis", false));
-}
-
 Object len(std::string_view name, const Arguments& arguments) {
   const Object& subject = *bind(name, arguments, {"x"}, 1)[0];
   const auto* group = subject.as<Group>();
   return {Number::of_int(group != nullptr ? std::ssize(group->items) : to_array(subject).length())};
 }
 
-Object reshape(std::string_view name, const Arguments& arguments) {
-  const ViewArguments view = view_arguments(name, arguments, "shape", true);
-  return {view.array.reshape(*view.numbers, LAM_RESHAPE_MAY_COPY)};
-}
+constexpr Builtin kBuiltins[] = {{"array", array}, {"len", len}};
 
-Object squeeze(std::string_view name, const Arguments& arguments) {
-  return with_axes(lam_array_squeeze, view_arguments(name, arguments, "axis", false));
+/// Whether a shape or axes stand apart, as in `x.reshape(2, 3)`.
+bool has_loose_integers(const Function& function, const Arguments& arguments) {
+  const auto& given = arguments.positional;
+  const lam_parameter* third = lam_function_parameter(function.get(), 2);
+  return function.family() == "views" && given.size() > 2 && function.output_count() == 1 &&
+         (third == nullptr || (third->accepts >> LAM_VALUE_INT & 1U) == 0) &&
+         std::all_of(given.begin() + 1, given.end(),
+                     [](const Object& item) { return as_integer(item).has_value(); });
 }
-
-Object transpose(std::string_view name, const Arguments& arguments) {
-  return with_axes(lam_array_transpose, view_arguments(name, arguments, "axes", false));
-}
-
-constexpr Builtin kBuiltins[] = {
-    {"array", array},     {"broadcast_to", broadcast_to}, {"flip", flip},
-    {"len", len},         {"permute_dims", transpose},    {"reshape", reshape},
-    {"squeeze", squeeze}, {"transpose", transpose},
-};
 
 }  // namespace
 
 Object call_function(const Function& function, const Arguments& arguments) {
+  if (has_loose_integers(function, arguments)) {
+    const auto& given = arguments.positional;
+    const Object packed[] = {given[0],
+                             Group{Group::Kind::kTuple, {given.begin() + 1, given.end()}}};
+    return call_function(function, {packed, arguments.keywords, arguments.named});
+  }
   const Parameters parameters = function.parameters();
   Converter converter;
   std::vector<Value> positional;
@@ -210,7 +171,7 @@ Object call_function(const Function& function, const Arguments& arguments) {
   }
 
   std::vector<Array> results = function.results(positional, named);
-  if (results.size() == 1) return {std::move(results.front())};
+  if (results.size() == 1 && function.output_count() >= 0) return {std::move(results.front())};
   Group tuple{Group::Kind::kTuple, {}};
   for (Array& result : results) tuple.items.emplace_back(std::move(result));
   return {std::move(tuple)};

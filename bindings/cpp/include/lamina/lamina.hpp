@@ -20,4 +20,5 @@
 #if __has_include("lamina/kernels.h")
 #include "lamina/function.hpp"
 #include "lamina/kernel.hpp"
+#include "lamina/select.hpp"
 #endif

@@ -1,0 +1,131 @@
+#include "select/selection.hpp"
+
+#include "engine/arrays.hpp"
+#include "select/gather.hpp"
+#include "select/indices.hpp"
+#include "select/levels.hpp"
+
+namespace lamina {
+namespace {
+
+Nested flat_numbers(const Array& numbers) {
+  if (!is_number(tag_of(numbers))) {
+    fail(LAM_ERROR_TYPE, "elements of {} are neither true nor false", numbers.dtype().str());
+  }
+  return items_of(numbers, numbers.ndim());
+}
+
+}  // namespace
+
+Array Selection::read() const { return with_levels(levels, gather(items, picks)); }
+
+Selection select_by_mask(const Array& array, const Array& mask, bool keep_lists) {
+  // One dimension needs no plain copy, so that assignment can write through any view.
+  const bool is_flat = mask.ndim() == 1 && array.shape()[0] != LAM_RAGGED;
+  Nested from =
+      is_flat ? Nested{{Level(1, array.shape()[0])}, array} : items_of(array, mask.ndim());
+  const Nested keep = flat_numbers(mask);
+  const auto align = [&] {
+    try {
+      return Aligned(from.levels, keep.levels, false, LAM_ERROR_INDEX);
+    } catch (const Error& error) {
+      fail(error.kind(), "the mask does not fit the array: {}", error.what());
+    }
+  };
+  const Aligned aligned = align();
+  const Mask bits(aligned.values(1, keep.values));
+  Picks picks = Picks::masked(bits);
+  if (aligned.positions(0)) picks = Picks::listed(gather(aligned.positions(0), picks));
+
+  std::vector<Level> levels{Level(1, bits.count())};
+  if (keep_lists && mask.ndim() > 1) {
+    levels = aligned.levels();
+    levels.back() = bits.filter(levels.back());
+  }
+  return {std::move(levels), std::move(from.values), std::move(picks)};
+}
+
+Selection select_in_lists(const Array& array, const Array& indices, int32_t axis, bool stretch) {
+  Nested from = items_of(array, indices.ndim());
+  const Integers integers(indices, "indices");
+  const std::span<const Level> given = integers.levels();
+  const Aligned outer(std::span(from.levels).first(axis), given.first(axis), stretch,
+                      LAM_ERROR_INDEX);
+  const Level& source = from.levels[axis];
+  const Level& wanted = given[axis];
+
+  std::vector<Level> levels = outer.levels();
+  if (!wanted.ragged() && !source.optional()) {
+    add_fixed_level(levels, wanted.extent());
+  } else if (!outer.positions(1) && !source.optional()) {
+    levels.push_back(wanted);
+  } else {
+    const auto length = [&](int64_t row) {
+      const int64_t own = outer.position(1, row);
+      return source.present(outer.position(0, row)) && wanted.present(own) ? wanted.length(own)
+                                                                           : kMissingList;
+    };
+    levels.push_back(make_level(outer.count(), source.optional() || wanted.optional(), length));
+  }
+  const Level lists = levels.back();
+  for (const Level& level : given.subspan(axis + 1)) add_fixed_level(levels, level.extent());
+  const int64_t width = element_count(indices.shape().subspan(axis + 1));
+
+  const Array positions = new_positions(item_count(levels));
+  for_ranges(lists.items(), 2 * static_cast<float>(width), [&](int64_t first, int64_t end) {
+    int64_t* to = data_of<int64_t>(positions) + first * width;
+    for_list_parts(
+        lists, first, end - first, [&](int64_t row, int64_t, int64_t skip, int64_t count) {
+          const int64_t start = source.start(outer.position(0, row));
+          const int64_t length = source.length(outer.position(0, row));
+          int64_t at = (wanted.start(outer.position(1, row)) + skip) * width;
+          for (int64_t lane = 0, stop = at + count * width; at < stop; ++at) {
+            *to++ = integers.present(at) ? (start + integers.position(at, length)) * width + lane
+                                         : kGap;
+            if (++lane == width) lane = 0;
+          }
+        });
+  });
+  return {std::move(levels), std::move(from.values), Picks::listed(positions, integers.optional())};
+}
+
+std::vector<Array> find_nonzero(const Array& numbers) {
+  const Nested nested = flat_numbers(numbers);
+  std::vector<Array> indices(nested.levels.size());
+  indices[0] = Picks::masked(Mask(nested.values)).positions();
+  auto* positions = data_of<int64_t>(indices[0]);
+  const int64_t count = indices[0].shape()[0];
+  // Each level splits the positions of its items into an index and the position of a list.
+  for (size_t dim = indices.size(); --dim > 0;) {
+    const Level& level = nested.levels[dim];
+    indices[dim] = new_positions(count);
+    auto* index = data_of<int64_t>(indices[dim]);
+    for_ranges(count, 2, [&](int64_t first, int64_t end) {
+      for (int64_t i = first, row = -1, start = 0, stop = 0; i < end; ++i) {
+        if (positions[i] >= stop) {
+          row = positions[i] < level.start(row + 2) ? row + 1 : level.row_of(positions[i]);
+          start = level.start(row);
+          stop = level.start(row + 1);
+        }
+        index[i] = positions[i] - start;
+        positions[i] = row;
+      }
+    });
+  }
+  return indices;
+}
+
+Ints broadcast_shapes(std::span<const int64_t> left, std::span<const int64_t> right, int32_t kind) {
+  Ints shape(left.size() < right.size() ? right : left);
+  const std::span<const int64_t> other = left.size() < right.size() ? left : right;
+  int64_t* extent = shape.end() - other.size();
+  for (const int64_t given : other) {
+    if (*extent == 1) *extent = given;
+    if (*extent++ == given || given == 1) continue;
+    fail(kind, "the shapes {} and {} do not broadcast", describe_shape(left),
+         describe_shape(right));
+  }
+  return shape;
+}
+
+}  // namespace lamina
