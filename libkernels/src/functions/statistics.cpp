@@ -1,120 +1,217 @@
-// sum, mean, min and max.
+// The reductions that have names of their own.
+#include <cmath>
+
 #include "engine/apply.hpp"
+#include "engine/host.hpp"
 #include "engine/output.hpp"
 #include "lamina/support/guard.hpp"
-#include "reduce/reduction.hpp"
+#include "reduce/partials.hpp"
 #include "registry/builtins.hpp"
 
 namespace lamina {
 namespace {
 
-struct Statistic {
-  const char* name;
-  const char* description;
-  const Folds& (*folds)() noexcept;
-  /// The result's type for elements of a type, unless `dtype` is given.
-  Tag (*result)(Tag);
-  /// The type in which a result of a type is folded, or 0 if there is no such result.
-  Tag (*accumulator)(Tag);
-  enum { kTotal, kAverage, kExtreme } sort;
+struct Request {
+  const Call& call;
+  Reduction& reduction;
+  Tag accumulator;
+};
+
+/// The types of a reduction.
+struct Typing {
+  /// The result's, for elements of a type, unless `dtype` is given.
+  Tag (*result)(Tag given);
+  /// That in which the elements are read, or 0 if they have no such result.
+  Tag (*accumulator)(Tag given, Tag result);
+  /// Whether the elements count as having the result's type, as in a sum.
+  bool narrows = false;
+  /// Whether the result is a count or a position, which `dtype` must be able to hold.
+  bool counts = false;
 };
 
 Tag same(Tag tag) { return tag; }
-
-Tag widest_integer(Tag tag) {
-  if (sort_of(tag) > Sort::kIntegral) return tag;
-  return is_unsigned(tag) ? LAM_TAG_UINT64 : LAM_TAG_INT64;
-}
-
 Tag inexact(Tag tag) { return sort_of(tag) > Sort::kIntegral ? tag : LAM_TAG_FLOAT64; }
+Tag index_tag(Tag /*given*/) { return LAM_TAG_INT64; }
 
-Tag summed_in(Tag tag) { return working_tag(widest_integer(tag)); }
-
-Tag averaged_in(Tag tag) { return sort_of(tag) > Sort::kIntegral ? working_tag(tag) : 0; }
-
-Tag ordered_in(Tag tag) {
-  if (is_complex(tag)) return 0;
-  return tag == LAM_TAG_BOOL ? LAM_TAG_UINT8 : working_tag(tag);
+Tag averaged_in(Tag /*given*/, Tag result) {
+  return sort_of(result) > Sort::kIntegral ? working_tag(result) : 0;
 }
+
+Tag spread_in(Tag given, Tag result) {
+  if (!is_float(result)) return 0;
+  return is_complex(given) ? promote(result, LAM_TAG_COMPLEX64) : working_tag(result);
+}
+
+constexpr Typing kSum{widest_integer, [](Tag, Tag result) { return summed_in(result); }, true};
+constexpr Typing kProduct{widest_integer, [](Tag, Tag result) { return widest(result); }, true};
+constexpr Typing kAverage{inexact, averaged_in, true};
+constexpr Typing kExtreme{same, [](Tag, Tag result) { return ordered_in(result); }, true};
+constexpr Typing kSpread{[](Tag given) { return real_tag(inexact(given)); }, spread_in};
+constexpr Typing kTruth{[](Tag) -> Tag { return LAM_TAG_BOOL; },
+                        [](Tag, Tag) -> Tag { return LAM_TAG_BOOL; }};
+constexpr Typing kCount{
+    index_tag, [](Tag, Tag result) -> Tag { return is_integer(result) ? LAM_TAG_BOOL : 0; }, false,
+    true};
+constexpr Typing kPosition{
+    index_tag, [](Tag given, Tag result) { return is_integer(result) ? ordered_in(given) : 0; },
+    false, true};
+
+template <const Folds& (*Table)() noexcept>
+Array folded(const Request& request) {
+  return request.reduction.fold(Table()[request.accumulator], number_type(request.accumulator));
+}
+
+template <bool Greatest>
+Array positions(const Request& request) {
+  return extreme_positions(request.reduction, request.accumulator, Greatest);
+}
+
+template <bool Decisive>
+Array truth(const Request& request) {
+  return truths(request.reduction, Decisive);
+}
+
+double read_real(const Call& call, std::string_view name) {
+  const lam_value value =
+      call.value(name).kind == LAM_VALUE_ARRAY ? host_value(call.array(name)) : call.value(name);
+  if (value.kind == LAM_VALUE_NONE || value.kind == LAM_VALUE_COMPLEX) {
+    fail(LAM_ERROR_TYPE, "argument '{}' must be a real number, not {}", name, describe(value));
+  }
+  return *data_of<const double>(host_array(value, LAM_TAG_FLOAT64));
+}
+
+Array variance(const Request& request) {
+  const double correction = read_real(request.call, "correction");
+  const double ddof = read_real(request.call, "ddof");
+  if (correction != 0 && ddof != 0) {
+    fail(LAM_ERROR_VALUE, "'ddof' is another name for 'correction'; give only one of them");
+  }
+  return variances(request.reduction, request.accumulator, correction + ddof);
+}
+
+Array deviation(const Request& request) {
+  const Array values = variance(request);
+  return apply("sqrt", {values}, values);
+}
+
+Array present_counts(const Request& request) {
+  const Ints shape = request.reduction.partial_shape();
+  return convert(request.reduction.counts().broadcast(std::span(shape)), LAM_TAG_INT64);
+}
+
+struct Statistic {
+  const char* name;
+  const char* description;
+  const Typing& typing;
+  Array (*partials)(const Request&);
+  /// What becomes of a result without elements. The last two are missing where the type allows.
+  enum { kHasValue, kIsNan, kIsError } if_empty = kHasValue;
+  std::optional<Value> identity{};
+
+  bool takes_any_type() const { return partials == present_counts; }
+};
 
 constexpr Statistic kStatistics[] = {
-    {"sum", "The sum of the elements along some axes; 0 if there are none.", sum_folds,
-     widest_integer, summed_in, Statistic::kTotal},
-    {"mean", "The arithmetic mean of the elements along some axes.", sum_folds, inexact,
-     averaged_in, Statistic::kAverage},
-    {"min", "The least element along some axes; NaN if there is one.", min_folds, same, ordered_in,
-     Statistic::kExtreme},
-    {"max", "The greatest element along some axes; NaN if there is one.", max_folds, same,
-     ordered_in, Statistic::kExtreme},
+    {"sum", "The sum of the elements along some axes; 0 if there are none.", kSum,
+     folded<sum_folds>, Statistic::kHasValue, 0},
+    {"prod", "The product of the elements along some axes; 1 if there are none.", kProduct,
+     [](const Request& request) { return products(request.reduction, request.accumulator); },
+     Statistic::kHasValue, 1},
+    {"mean", "The arithmetic mean of the elements along some axes.", kAverage,
+     [](const Request& request) { return means(request.reduction, request.accumulator); },
+     Statistic::kIsNan},
+    {"var", "The variance along some axes, with the count less correction as the divisor.", kSpread,
+     variance, Statistic::kIsNan},
+    {"std", "The standard deviation along some axes: the square root of var.", kSpread, deviation,
+     Statistic::kIsNan},
+    {"min", "The least element along some axes; NaN if there is one.", kExtreme, folded<min_folds>,
+     Statistic::kIsError},
+    {"max", "The greatest element along some axes; NaN if there is one.", kExtreme,
+     folded<max_folds>, Statistic::kIsError},
+    {"argmin", "The position of the first least element along some axes, or of the first NaN.",
+     kPosition, positions<false>, Statistic::kIsError},
+    {"argmax", "The position of the first greatest element along some axes, or of the first NaN.",
+     kPosition, positions<true>, Statistic::kIsError},
+    {"any", "Whether any element along some axes is true; false if there are none.", kTruth,
+     truth<true>, Statistic::kHasValue, false},
+    {"all", "Whether every element along some axes is true; true if there are none.", kTruth,
+     truth<false>, Statistic::kHasValue, true},
+    {"count_nonzero", "How many elements along some axes are not zero.", kCount,
+     [](const Request& request) { return nonzero_counts(request.reduction); }},
+    {"count", "How many elements along some axes are present, whatever their type.", kCount,
+     present_counts},
 };
 
 std::vector<std::string> signatures_of(const Statistic& statistic) {
+  if (statistic.takes_any_type()) return {"... * N * ?T -> ... * int64"};
   std::vector<std::string> signatures;
   for (const Tag tag : kPromotionOrder) {
-    if (statistic.accumulator(statistic.result(tag)) == 0) continue;
-    signatures.push_back(
-        fmt::format("... * N * {} -> ... * {}", name_of(tag), name_of(statistic.result(tag))));
+    const Tag result = statistic.typing.result(tag);
+    if (statistic.typing.accumulator(tag, result) == 0) continue;
+    signatures.push_back(fmt::format("... * N * {} -> ... * {}", name_of(tag), name_of(result)));
   }
   return signatures;
 }
 
-/// In place. Complex sums are divided by parts, so that an infinite one does not spoil the other.
-void divide_by_counts(const Array& sums, const Array& counts) {
-  const Tag tag = tag_of(sums);
-  if (!is_complex(tag)) {
-    apply("divide", {sums, counts}, sums);
-    return;
+std::vector<Parameter> parameters_of(const Statistic& statistic) {
+  std::vector<Parameter> parameters = reduction_parameters();
+  if (&statistic.typing == &kTruth) {
+    std::erase_if(parameters,
+                  [](const Parameter& other) { return other.name == std::string_view("dtype"); });
+  } else if (&statistic.typing == &kSpread) {
+    constexpr uint32_t kAccepts = kAcceptsNumber | kAcceptsArray;
+    parameters.insert(parameters.begin() + 2,
+                      {keyword("correction", kAccepts) = 0, keyword("ddof", kAccepts) = 0});
   }
-  lam_place place{};
-  lam_array_places(sums.get(), &place, nullptr);
-  for (int part = 0; part < 2 && element_count(sums.shape()) > 0; ++part) {
-    divide_by_counts(Array::wrap(Type::primitive(real_tag(tag)), sums.shape(), place), counts);
-    place.offset += size_of(real_tag(tag));
-  }
+  return parameters;
+}
+
+/// Bools of no meaning that are missing where the elements are.
+Array stand_in(const Array& x) {
+  return map_values(x, [](const Array& values) {
+    const Array blank = Array::empty(Type::primitive(LAM_TAG_BOOL)).broadcast(values.shape());
+    return has_optional_dtype(values) ? with_validity(blank, validity(values)) : blank;
+  });
 }
 
 void reduce(const Statistic& statistic, Call& call) {
+  const Typing& typing = statistic.typing;
   Array x = call.array("x");
+  if (statistic.takes_any_type() && !is_number(tag_of(x))) x = stand_in(x);
   const Tag given = tag_of(x);
-  const Tag dtype = read_number_tag(call);
-  const Tag result = !is_number(given) ? 0 : dtype != 0 ? dtype : statistic.result(given);
-  const Tag accumulator = result != 0 ? statistic.accumulator(result) : 0;
-  if (accumulator == 0) {
-    std::string text = fmt::format("no kernel for ({})", x.dtype().str());
-    if (dtype != 0) text += fmt::format(" with dtype {}", name_of(dtype));
-    text += "; there are:";
-    for (const std::string& signature : call.function().kernels) text += "\n  " + signature;
-    throw Error(LAM_ERROR_TYPE, text);
-  }
+  const Tag dtype = &typing == &kTruth ? 0 : read_number_tag(call);
+  const Tag result = !is_number(given) ? 0 : dtype != 0 ? dtype : typing.result(given);
+  const Tag accumulator = result != 0 ? typing.accumulator(given, result) : 0;
+  if (accumulator == 0) fail_without_kernel(call, x, dtype);
   const AxisSet axes = read_axes(call, "axis", x.ndim());
-  if (accumulator != result && !casts_safely(given, result)) x = convert(x, result);
+  if (typing.narrows) x = narrowed(x, result, accumulator);
 
   Reduction reduction(x, axes, call.flag("skip_missing"));
-  if (statistic.sort == Statistic::kExtreme && reduction.has_empty_axis() &&
-      !reduction.may_lack_elements()) {
-    fail(LAM_ERROR_VALUE, "an axis of shape {} that is reduced has no elements",
-         describe_shape(x.shape()));
+  if (statistic.if_empty == Statistic::kIsError) require_elements(reduction, x);
+  Array values = statistic.partials({call, reduction, accumulator});
+  if (!typing.counts) values = convert(values, result);
+  std::optional<bool> decisive;
+  if (&typing == &kTruth) decisive = statistic.identity->integer == 0;
+  values = reduction.finish(std::move(values), statistic.if_empty != Statistic::kHasValue,
+                            call.flag("keepdims"), decisive);
+  if (tag_of(values) != result) {
+    values = run_kernel(conversion_kernel(tag_of(values), result, true), {values});
   }
-  const Array values = reduction.fold(statistic.folds()[accumulator], number_type(accumulator));
-  if (statistic.sort == Statistic::kAverage) divide_by_counts(values, reduction.counts());
-  call.give(deliver(reduction.finish(convert(values, result), statistic.sort != Statistic::kTotal,
-                                     call.flag("keepdims")),
-                    call.array("out")));
+  call.give(deliver(std::move(values), call.array("out")));
 }
 
 }  // namespace
 
 void add_statistics(Table& table) {
   for (const Statistic& statistic : kStatistics) {
-    const bool has_identity = statistic.sort == Statistic::kTotal;
     table.add({.name = statistic.name,
                .family = "reductions",
                .description = statistic.description,
-               .parameters = reduction_parameters(),
+               .parameters = parameters_of(statistic),
                .body = [&statistic](Call& call) { reduce(statistic, call); },
                .kernels = signatures_of(statistic),
                .flags = LAM_FUNCTION_REDUCTION,
-               .identity = has_identity ? std::optional<Value>(Value(0)) : std::optional<Value>()});
+               .identity = statistic.identity});
   }
 }
 

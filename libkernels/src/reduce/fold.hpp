@@ -30,5 +30,10 @@ using Folds = std::array<Fold, kTagLimit>;
 const Folds& sum_folds() noexcept;
 const Folds& min_folds() noexcept;
 const Folds& max_folds() noexcept;
+/// For 64-bit integers only.
+const Folds& product_folds() noexcept;
+const Folds& and_folds() noexcept;
+const Folds& or_folds() noexcept;
+const Folds& xor_folds() noexcept;
 
 }  // namespace lamina

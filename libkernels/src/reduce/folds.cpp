@@ -43,10 +43,51 @@ struct Max {
   }
 };
 
-constexpr Tags kSummed = only(LAM_TAG_INT64) | only(LAM_TAG_UINT64) | kFloats | kComplex;
+struct Product {
+  template <class T>
+  static constexpr T kIdentity = 1;
+  template <class V>
+  static HWY_INLINE V of(V x, V y) {
+    return x * y;
+  }
+};
+
+struct And {
+  template <class T>
+  static constexpr T kIdentity = ~T{0};
+  template <class V>
+  static HWY_INLINE V of(V x, V y) {
+    return x & y;
+  }
+};
+
+struct Or {
+  template <class T>
+  static constexpr T kIdentity = 0;
+  template <class V>
+  static HWY_INLINE V of(V x, V y) {
+    return x | y;
+  }
+};
+
+struct Xor {
+  template <class T>
+  static constexpr T kIdentity = 0;
+  template <class V>
+  static HWY_INLINE V of(V x, V y) {
+    return x ^ y;
+  }
+};
+
+constexpr Tags kWidest = only(LAM_TAG_INT64) | only(LAM_TAG_UINT64);
+constexpr Tags kSummed = kWidest | kFloats | kComplex;
 constexpr Folds kSums = folds<kSummed, Sum, true>();
 constexpr Folds kMinima = folds<kReals, Min>();
 constexpr Folds kMaxima = folds<kReals, Max>();
+constexpr Folds kProducts = folds<kWidest, Product, true>();
+constexpr Folds kAnds = folds<kWidest, And, true>();
+constexpr Folds kOrs = folds<kWidest, Or, true>();
+constexpr Folds kXors = folds<kWidest, Xor, true>();
 
 }  // namespace
 }  // namespace lamina::HWY_NAMESPACE
@@ -58,6 +99,10 @@ namespace lamina {
 const Folds& sum_folds() noexcept { return LAMINA_PER_TARGET(kSums).current(); }
 const Folds& min_folds() noexcept { return LAMINA_PER_TARGET(kMinima).current(); }
 const Folds& max_folds() noexcept { return LAMINA_PER_TARGET(kMaxima).current(); }
+const Folds& product_folds() noexcept { return LAMINA_PER_TARGET(kProducts).current(); }
+const Folds& and_folds() noexcept { return LAMINA_PER_TARGET(kAnds).current(); }
+const Folds& or_folds() noexcept { return LAMINA_PER_TARGET(kOrs).current(); }
+const Folds& xor_folds() noexcept { return LAMINA_PER_TARGET(kXors).current(); }
 
 }  // namespace lamina
 #endif

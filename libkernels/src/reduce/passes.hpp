@@ -17,7 +17,7 @@ struct Source {
   Lane lane;
   Ints shape;
   std::vector<View> views;
-  const void* filler = nullptr;  // stands in for a missing element
+  const void* filler = nullptr;  // stands in for a missing element, unless it is null
 };
 
 /// One thread's tiles of a source, with the filler in place.
@@ -27,6 +27,8 @@ class Tiles {
 
   /// At most kTile elements, valid until the next call.
   const std::byte* read(int64_t start, int64_t count);
+  /// Which of those are present; null if all are.
+  const uint64_t* mask() const { return machine_.mask(source_.lane); }
 
  private:
   const Source& source_;

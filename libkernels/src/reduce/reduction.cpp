@@ -2,88 +2,71 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "engine/host.hpp"
 #include "engine/plan.hpp"
 #include "lamina/strided.h"
+#include "lamina/support/guard.hpp"
+#include "reduce/dimensions.hpp"
 
 namespace lamina {
+
+/// What is folded: a view's elements as `type`, or what a kernel makes of several views.
+struct Terms {
+  const lam_type* type;
+  const void* filler;
+  View view;
+  const Kernel* kernel = nullptr;
+  View second{};
+};
+
 namespace {
 
-/// A view's elements as `type`, with the dimensions in this order.
-Source source_of(View view, std::span<const int64_t> shape, const Ints& order, const lam_type* type,
-                 const void* filler) {
+/// The terms with the dimensions in this order.
+Source source_of(const Terms& terms, std::span<const int64_t> shape, const Ints& order) {
   Source source;
-  source.lane = source.program.load(0, type, view.optional);
-  for (const int64_t dim : order) source.shape.push_back(shape[dim]);
-  view.permute(order);
-  source.views.push_back(std::move(view));
-  source.filler = filler;
+  source.shape = extents_of(shape, order);
+  source.filler = terms.filler;
+  const auto load = [&](const View& view, const lam_type* type) {
+    const auto operand = static_cast<int32_t>(source.views.size());
+    source.views.emplace_back(view).permute(order);
+    return source.program.load(operand, type, view.optional);
+  };
+  const Kernel* const kernel = terms.kernel;
+  source.lane = load(terms.view, kernel != nullptr ? kernel->types[0] : terms.type);
+  if (kernel != nullptr) {
+    Lane inputs[2] = {source.lane, {}};
+    if (kernel->input_count == 2) inputs[1] = load(terms.second, kernel->types[1]);
+    source.program.apply(*kernel, {inputs, kernel->input_count}, {&source.lane, 1});
+  }
   return source;
 }
 
-Ints in_order(size_t ndim) {
-  Ints order(ndim);
-  std::iota(order.begin(), order.end(), 0);
-  return order;
-}
-
-Ints extents_of(std::span<const int64_t> shape, std::span<const int64_t> dims) {
-  Ints extents;
-  for (const int64_t dim : dims) extents.push_back(shape[dim]);
-  return extents;
-}
-
-/// Those of `dims` that are reduced, or those that are kept.
-Ints select(std::span<const int64_t> dims, const AxisSet& axes, bool reduced) {
-  Ints chosen;
-  for (const int64_t dim : dims) {
-    if (axes[dim] == reduced) chosen.push_back(dim);
-  }
-  return chosen;
-}
-
-/// The dimensions from the slowest in memory to the fastest. A view of counts has only bits.
-Ints memory_order(const View& view, std::span<const int64_t> shape) {
-  const bool has_values = std::any_of(view.strides.begin(), view.strides.end(),
-                                      [](int64_t stride) { return stride != 0; });
-  const Ints& strides = has_values ? view.strides : view.bit_strides;
-  const auto key = [&](int64_t dim) {
-    return std::pair(strides[dim] == 0 ? INT64_MIN : -std::abs(strides[dim]), dim);
-  };
-  Ints order;
-  for (size_t dim = 0; dim < shape.size(); ++dim) {
-    if (shape[dim] != 1) order.push_back(static_cast<int64_t>(dim));
-  }
-  std::sort(order.begin(), order.end(), [&](int64_t a, int64_t b) { return key(a) < key(b); });
-  return order;
-}
-
 /// Reduces fixed dimensions, reading the view in the order of its memory.
-Array fold_fixed(const Fold& fold, const lam_type* type, View view, std::span<const int64_t> shape,
-                 const AxisSet& axes, const void* filler) {
-  const Ints result_shape = extents_of(shape, select(in_order(shape.size()), axes, false));
+Array fold_fixed(const Fold& fold, const Terms& terms, std::span<const int64_t> shape,
+                 const AxisSet& axes) {
+  const lam_type* const type = terms.type;
+  const Ints result_shape = extents_of(shape, dims_where(in_order(shape.size()), axes, false));
   const Array result = new_array(type, std::span(result_shape));
   if (element_count(result_shape) == 0) return result;
 
-  const Ints by_memory = memory_order(view, shape);
+  const Ints by_memory = memory_order(terms.view, shape);
   size_t outer = by_memory.size();
   while (outer > 0 && !axes[by_memory[outer - 1]]) --outer;
   const auto inner = std::span(by_memory).subspan(outer);
-  Ints order = select(std::span(by_memory).first(outer), axes, false);
+  Ints order = dims_where(std::span(by_memory).first(outer), axes, false);
   const int64_t groups = element_count(extents_of(shape, order));
-  const Ints reduced = select(by_memory, axes, true);
+  const Ints reduced = dims_where(by_memory, axes, true);
   const int64_t length = element_count(extents_of(shape, reduced));
   const int64_t width = element_count(extents_of(shape, inner));
   order.append(reduced);
   order.append(inner);
 
-  const Ints kept = select(by_memory, axes, false);
+  const Ints kept = dims_where(by_memory, axes, false);
   const bool in_place = std::is_sorted(kept.begin(), kept.end());
   const Ints kept_shape = extents_of(shape, kept);
   const Array folded = in_place ? result : new_array(type, std::span(kept_shape));
-  const Source source = source_of(std::move(view), shape, order, type, filler);
+  const Source source = source_of(terms, shape, order);
   if (width == 1 || length == 1) {
     fold_rows(fold, source, {groups * width, length}, data_of<std::byte>(folded));
   } else {
@@ -123,31 +106,68 @@ Reduction::Reduction(const Array& array, const AxisSet& axes, bool skip_missing)
 
 Array Reduction::fold(const Fold& fold, const lam_type* type) const {
   const Array& values = nested_.values;
-  return this->fold(fold, type, View::of(values.get(), values.ndim()), fold.identity);
+  return this->fold(fold, Terms{type, fold.identity, View::of(values.get(), values.ndim())});
 }
 
-Array Reduction::fold(const Fold& fold, const lam_type* type, View view, const void* filler) const {
+Array Reduction::fold(const Fold& fold, const Kernel& kernel, const Array& partials) const {
+  const Array& values = nested_.values;
+  return this->fold(fold,
+                    Terms{kernel.types.back(), fold.identity, View::of(values.get(), values.ndim()),
+                          &kernel, partials ? view_over_elements(partials) : View()});
+}
+
+Ints Reduction::partial_shape() const {
   const std::span<const int64_t> shape = nested_.values.shape();
-  if (!structure_ || (!structure_->has_ranges() && !structure_->has_stacks())) {
-    return fold_fixed(fold, type, std::move(view), shape, value_axes_, filler);
+  Ints extents = extents_of(shape, dims_where(in_order(shape.size()), value_axes_, false));
+  if (structure_) extents[0] = structure_->items();
+  return extents;
+}
+
+/// For each element, the partial result that it goes into.
+View Reduction::view_over_elements(const Array& partials) const {
+  View view = View::of(partials.get(), partials.ndim());
+  for (size_t dim = 0; dim < value_axes_.size(); ++dim) {
+    if (!value_axes_[dim]) continue;
+    view.strides.insert_at(dim, 0);
+    view.bit_strides.push_back(0);
   }
+  if (!has_ranges() && !has_stacks()) return view;
+  Spread spread{nested_.levels.back().offsets(), {}, has_ranges() ? 0 : 1};
+  if (has_stacks()) {
+    spread.starts = has_ranges() ? structure_->destinations() : structure_->first_destinations();
+  }
+  if (const Ranges ranges = structure_->ranges(1);
+      has_ranges() && ranges.offsets != spread.offsets.data()) {
+    spread.offsets = make_offsets(ranges.count, [&](int64_t* offsets) {
+      std::copy_n(ranges.offsets, ranges.count + 1, offsets);
+    });
+  }
+  view.spread = std::make_shared<Spread>(std::move(spread));
+  return view;
+}
+
+Array Reduction::fold(const Fold& fold, const Terms& terms) const {
+  const std::span<const int64_t> shape = nested_.values.shape();
+  if (!has_ranges() && !has_stacks()) return fold_fixed(fold, terms, shape, value_axes_);
   const Ints all = in_order(shape.size());
-  const Ints reduced = select(all, value_axes_, true);
-  const Ints kept = select(std::span(all).subspan(1), value_axes_, false);
+  const Ints reduced = dims_where(all, value_axes_, true);
+  const Ints kept = dims_where(std::span(all).subspan(1), value_axes_, false);
   const int64_t width = element_count(extents_of(shape, kept));
   const auto make_partials = [&](int64_t items) {
     Ints extents = extents_of(shape, kept);
     extents.insert_at(0, items);
-    return new_array(type, std::span<const int64_t>(extents));
+    return new_array(terms.type, std::span<const int64_t>(extents));
   };
 
   Array partials;
-  if (structure_->has_ranges()) {
+  // A spread needs the first dimension to stay first, which fold_fixed does not promise.
+  if (has_ranges() || (terms.second.spread && !reduced.empty())) {
     Ints order{0};
     order.append(reduced);
     order.append(kept);
-    const Ranges ranges = structure_->ranges(element_count(extents_of(shape, reduced)));
-    const Source source = source_of(view, shape, order, type, filler);
+    const int64_t each = element_count(extents_of(shape, reduced));
+    const Ranges ranges = has_ranges() ? structure_->ranges(each) : Ranges{shape[0], each};
+    const Source source = source_of(terms, shape, order);
     partials = make_partials(ranges.count);
     if (width == 1) {
       fold_rows(fold, source, ranges, data_of<std::byte>(partials));
@@ -156,13 +176,14 @@ Array Reduction::fold(const Fold& fold, const lam_type* type, View view, const v
                    data_of<std::byte>(partials));
     }
   } else if (!reduced.empty()) {
-    partials = fold_fixed(fold, type, view, shape, value_axes_, filler);
+    partials = fold_fixed(fold, terms, shape, value_axes_);
   }
-  if (!structure_->has_stacks()) return partials;
+  if (!has_stacks()) return partials;
 
   const Array& stacked = partials ? partials : nested_.values;
-  if (partials) view = View::of(partials.get(), partials.ndim());
-  const Source source = source_of(view, stacked.shape(), in_order(stacked.ndim()), type, filler);
+  const Source source = source_of(
+      partials ? Terms{terms.type, nullptr, View::of(partials.get(), partials.ndim())} : terms,
+      stacked.shape(), in_order(stacked.ndim()));
   Array result = make_partials(structure_->items());
   fold_columns(fold, source, structure_->stacks(width), data_of<std::byte>(result));
   return result;
@@ -171,14 +192,14 @@ Array Reduction::fold(const Fold& fold, const lam_type* type, View view, const v
 /// The counts where they need no pass over the elements, or else null.
 Array Reduction::count_quickly() const {
   const std::span<const int64_t> shape = nested_.values.shape();
-  const Ints reduced = select(in_order(shape.size()), value_axes_, true);
+  const Ints reduced = dims_where(in_order(shape.size()), value_axes_, true);
   const int64_t each = element_count(extents_of(shape, reduced));
-  if (structure_ && structure_->has_stacks()) return {};
-  const bool has_ranges = structure_ && structure_->has_ranges();
+  if (has_stacks()) return {};
+  const bool has_ranges = this->has_ranges();
   if (!optional_ && !has_ranges) return host_array(Value(each), LAM_TAG_FLOAT64);
 
   // Each result must have a range of the elements in C order, and long enough to count by words.
-  Ints extents = extents_of(shape, select(in_order(shape.size()), value_axes_, false));
+  Ints extents = extents_of(shape, dims_where(in_order(shape.size()), value_axes_, false));
   const Ranges ranges =
       has_ranges ? structure_->ranges(each) : Ranges{element_count(extents), each};
   const View view = View::of(nested_.values.get(), shape.size());
@@ -220,11 +241,12 @@ const Array& Reduction::counts() {
   view.type = ones.type;
   view.data = ones.data;
   view.strides = ones.strides;
-  counts_ = fold(sum_folds()[LAM_TAG_FLOAT64], type, std::move(view), &filler);
+  counts_ = fold(sum_folds()[LAM_TAG_FLOAT64], Terms{type, &filler, std::move(view)});
   return counts_;
 }
 
-Array Reduction::finish(Array values, bool needs_elements, bool keepdims) {
+Array Reduction::finish(Array values, bool needs_elements, bool keepdims,
+                        std::optional<bool> decisive) {
   const bool by_counts = (needs_elements && may_lack_elements()) || (optional_ && !skip_missing_);
   const bool by_lists = structure_ && structure_->optional();
   if (by_counts || by_lists) {
@@ -232,8 +254,10 @@ Array Reduction::finish(Array values, bool needs_elements, bool keepdims) {
     const int64_t width = structure_ ? element_count(values.shape().subspan(1)) : 1;
     const Array tally = by_counts ? counts().broadcast(values.shape()).contiguous() : Array();
     const double* const elements = data_of<const double>(tally);
+    const auto* const truths = data_of<const uint8_t>(values);
     const double least = needs_elements ? 1 : 0;
     values = with_validity(values, make_validity(count, [&](int64_t i) {
+                             if (decisive && truths[i] == *decisive) return true;
                              return (!by_counts || elements[i] >= least) &&
                                     (!by_lists || !structure_->is_missing(i / width));
                            }));
@@ -258,6 +282,14 @@ std::vector<Parameter> reduction_parameters() {
       positional("x", kAcceptsArray | kAcceptsNumber), parameter("axis", kAcceptsInts) = Value(),
       keyword("dtype", kAcceptsType) = Value(),        keyword("keepdims", kAcceptsFlag) = false,
       keyword("skip_missing", kAcceptsFlag) = true,    out_parameter()};
+}
+
+void fail_without_kernel(const Call& call, const Array& x, Tag dtype) {
+  std::string text = fmt::format("no kernel for ({})", x.dtype().str());
+  if (dtype != 0) text += fmt::format(" with dtype {}", name_of(dtype));
+  text += "; there are:";
+  for (const std::string& signature : call.function().kernels) text += "\n  " + signature;
+  throw Error(LAM_ERROR_TYPE, text);
 }
 
 }  // namespace lamina

@@ -9,6 +9,8 @@
 
 namespace lamina {
 
+struct Terms;
+
 /// `fold` and `counts` give flat partial results, arrays of one shape without `?`, on which a
 /// function may go on computing element-wise. `finish` makes the result of such an array.
 class Reduction {
@@ -20,6 +22,16 @@ class Reduction {
 
   /// Converts the elements to `type` and folds those that are present.
   Array fold(const Fold& fold, const lam_type* type) const;
+  /// Folds what a kernel makes of each element. Its second input, if it has one, is the one of
+  /// `partials` that the element goes into.
+  Array fold(const Fold& fold, const Kernel& kernel, const Array& partials = {}) const;
+
+  Ints partial_shape() const;
+  /// Partial results that the caller must all write.
+  Array new_partials(const lam_type* type) const {
+    const Ints shape = partial_shape();
+    return new_array(type, std::span(shape));
+  }
 
   /// How many elements go into each result, as float64, in an array that broadcasts to the partial
   /// results. It is NaN where an element is missing and that is not skipped.
@@ -31,11 +43,22 @@ class Reduction {
   bool has_empty_axis() const { return has_empty_axis_; }
 
   /// Gives partial results their lists and their missing values. With `needs_elements`, a result is
-  /// missing if it has none, where `may_lack_elements`.
-  Array finish(Array values, bool needs_elements, bool keepdims);
+  /// missing if it has none, where `may_lack_elements`. Bools that are `decisive` are
+  /// present even if missing elements are not skipped.
+  Array finish(Array values, bool needs_elements, bool keepdims, std::optional<bool> decisive = {});
+
+  const AxisSet& axes() const { return axes_; }
+  const Nested& nested() const { return nested_; }
+  /// Of `nested().values`.
+  const AxisSet& value_axes() const { return value_axes_; }
+  bool has_ranges() const { return structure_ && structure_->has_ranges(); }
+  bool has_stacks() const { return structure_ && structure_->has_stacks(); }
+  /// If there are lists.
+  const ReducedStructure& structure() const { return *structure_; }
 
  private:
-  Array fold(const Fold& fold, const lam_type* type, View view, const void* filler) const;
+  Array fold(const Fold& fold, const Terms& terms) const;
+  View view_over_elements(const Array& partials) const;
   Array count_quickly() const;
 
   AxisSet axes_;
@@ -51,5 +74,8 @@ class Reduction {
 
 /// The parameters that reductions share: x, axis, dtype, keepdims, skip_missing and out.
 std::vector<Parameter> reduction_parameters();
+
+/// Throws the error for elements, or a `dtype` unless that is 0, that a function has no kernel for.
+[[noreturn]] void fail_without_kernel(const Call& call, const Array& x, Tag dtype);
 
 }  // namespace lamina

@@ -123,7 +123,8 @@ Tiles::Tiles(const Source& source, int64_t size)
       size_(size),
       machine_(source.program, source.shape, source.views,
                std::min(kTile, element_count(source.shape))) {
-  if (source.lane.mask != kAllPresent) filled_.reset(new std::byte[kTile * size]);
+  if (source.lane.mask != kAllPresent && source.filler != nullptr)
+    filled_.reset(new std::byte[kTile * size]);
 }
 
 const std::byte* Tiles::read(int64_t start, int64_t count) {

@@ -132,4 +132,21 @@ Stacks ReducedStructure::stacks(int64_t scale) const {
           ranges_of(levels_[stacked_dim_], scale)};
 }
 
+std::vector<int64_t> ReducedStructure::first_destinations() const {
+  std::vector<int64_t> firsts(stacked_->rows());
+  for (int64_t list = 0; list < stacked_->rows(); ++list) {
+    firsts[list] = levels_[stacked_dim_].start(target(list));
+  }
+  return firsts;
+}
+
+std::vector<int64_t> ReducedStructure::destinations() const {
+  std::vector<int64_t> items(stacked_->items());
+  for (int64_t list = 0; list < stacked_->rows(); ++list) {
+    std::iota(items.begin() + stacked_->start(list), items.begin() + stacked_->start(list + 1),
+              levels_[stacked_dim_].start(target(list)));
+  }
+  return items;
+}
+
 }  // namespace lamina

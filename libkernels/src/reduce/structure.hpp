@@ -31,6 +31,10 @@ class ReducedStructure {
   /// Whether there are reduced levels above a kept one, and their stacks likewise.
   bool has_stacks() const { return stacked_ != nullptr; }
   Stacks stacks(int64_t scale) const;
+  /// With stacks: the result's item into which each item of the last kept level goes.
+  std::vector<int64_t> destinations() const;
+  /// The same for the first item of each of that level's lists.
+  std::vector<int64_t> first_destinations() const;
 
   /// Whether the result's items can be missing because lists are, and which.
   bool optional() const { return optional_; }

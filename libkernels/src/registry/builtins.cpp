@@ -21,6 +21,8 @@ void add_builtins(Table& table) {
   add_arranging(table);
   add_views(table);
   add_statistics(table);
+  add_folding(table);
+  add_scans(table);
   add_sorting(table);
 }
 

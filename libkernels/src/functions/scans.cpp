@@ -1,0 +1,128 @@
+// Running sums and products, and differences.
+#include "engine/host.hpp"
+#include "engine/output.hpp"
+#include "lamina/support/guard.hpp"
+#include "reduce/partials.hpp"
+#include "registry/builtins.hpp"
+#include "scan/differences.hpp"
+#include "scan/running.hpp"
+
+namespace lamina {
+namespace {
+
+struct Scan {
+  const char* name;
+  const char* description;
+  Accumulation accumulation;
+  /// NumPy's older form, which has no `include_initial` and flattens if there is no axis.
+  bool flattens;
+};
+
+constexpr Scan kScans[] = {
+    {"cumulative_sum", "The sum of the elements up to each one along an axis.", Accumulation::kSum,
+     false},
+    {"cumulative_prod", "The product of the elements up to each one along an axis.",
+     Accumulation::kProduct, false},
+    {"cumsum", "Like cumulative_sum; without an axis, over all elements as one list.",
+     Accumulation::kSum, true},
+    {"cumprod", "Like cumulative_prod; without an axis, over all elements as one list.",
+     Accumulation::kProduct, true},
+};
+
+void accumulate(const Scan& scan, Call& call) {
+  Array x = call.array("x");
+  const Tag dtype = read_number_tag(call);
+  if (!is_number(tag_of(x))) fail_without_kernel(call, x, dtype);
+  if (x.ndim() == 0) x = x.reshape({1});
+  std::optional<int32_t> axis;
+  if (!call.is_none("axis")) {
+    axis = normalize_axis(call.integer("axis"), x.ndim());
+  } else if (!scan.flattens && x.ndim() > 1) {
+    fail(LAM_ERROR_VALUE, "an array of shape {} needs an axis", describe_shape(x.shape()));
+  }
+  const Tag result = dtype != 0 ? dtype : widest_integer(tag_of(x));
+  const bool initial = !scan.flattens && call.flag("include_initial");
+  const Array out = call.array("out");
+  Array values = running_values(scan.accumulation, narrowed(x, result, widest(result)), axis,
+                                result, initial, out);
+  call.give(values.get() == out.get() ? out : deliver(std::move(values), out));
+}
+
+/// What `prepend` or `append` adds to x, or null.
+Array read_edge(const Call& call, std::string_view name, const Array& x, int32_t axis) {
+  const lam_value& value = call.value(name);
+  if (value.kind == LAM_VALUE_NONE) return {};
+  const Array edge = value.kind == LAM_VALUE_ARRAY
+                         ? call.array(name)
+                         : host_array(value, promote_weak(tag_of(x), default_tag(value)));
+  return edge.ndim() == 0 ? as_edge(edge, x, axis, name == "append") : edge;
+}
+
+bool has_no_elements(const Array& x) {
+  const Array regular = plain(x);
+  return element_count(split(regular, ragged_depth(regular)).values.shape()) == 0;
+}
+
+void diff(Call& call) {
+  Array x = call.array("x");
+  if (!is_number(tag_of(x))) fail_without_kernel(call, x, 0);
+  const int32_t axis = normalize_axis(call.integer("axis"), x.ndim());
+  int64_t order = call.integer("n");
+  if (order < 0) fail(LAM_ERROR_VALUE, "n must not be negative, but is {}", order);
+
+  std::vector<Array> parts{read_edge(call, "prepend", x, axis), x,
+                           read_edge(call, "append", x, axis)};
+  std::erase_if(parts, [](const Array& part) { return !part; });
+  if (parts.size() > 1) x = lamina::call("concat", {Value::arrays(parts)}, {{"axis", axis}});
+  const Array out = call.array("out");
+  if (order == 0) return call.give(deliver(parts.size() > 1 ? x : plain(x.copy()), out));
+  for (; order > 1; --order) {
+    // Without elements only the axis can still shrink, so a huge n need not be counted down.
+    if (has_no_elements(x)) {
+      std::vector<Key> key(axis, Key(Slice{}));
+      key.emplace_back(Slice{order - 1, {}});
+      x = x.index(key);
+      break;
+    }
+    x = differences(x, axis, {});
+  }
+  call.give(differences(x, axis, out));
+}
+
+std::vector<std::string> signatures(const char* extent, Tag (*result)(Tag)) {
+  std::vector<std::string> all;
+  for (const Tag tag : kPromotionOrder) {
+    all.push_back(
+        fmt::format("... * N * {} -> ... * {} * {}", name_of(tag), extent, name_of(result(tag))));
+  }
+  return all;
+}
+
+}  // namespace
+
+void add_scans(Table& table) {
+  for (const Scan& scan : kScans) {
+    std::vector<Parameter> parameters{positional("x", kAcceptsArray | kAcceptsNumber),
+                                      parameter("axis", kAcceptsInt) = Value(),
+                                      parameter("dtype", kAcceptsType) = Value()};
+    if (!scan.flattens) parameters.push_back(keyword("include_initial", kAcceptsFlag) = false);
+    parameters.push_back(out_parameter());
+    table.add({.name = scan.name,
+               .family = "scans",
+               .description = scan.description,
+               .parameters = std::move(parameters),
+               .body = [&scan](Call& call) { accumulate(scan, call); },
+               .kernels = signatures("N", widest_integer)});
+  }
+  table.add({.name = "diff",
+             .family = "scans",
+             .description = "Each item less the one before it along an axis, n times over.",
+             .parameters = {positional("x", kAcceptsArray), parameter("n", kAcceptsInt) = 1,
+                            parameter("axis", kAcceptsInt) = -1,
+                            parameter("prepend", kAcceptsOperand) = Value(),
+                            parameter("append", kAcceptsOperand) = Value(), out_parameter()},
+             .body = diff,
+             .kernels = signatures("M", [](Tag tag) { return tag; })});
+}
+
+}  // namespace lamina

@@ -1,0 +1,110 @@
+#include "reduce/loops.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "lamina/support/simd.hpp"
+#include "ops/native.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "reduce/loops.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace lamina::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+/// It looks at many elements at once, even past the row, so that short rows cost no branch.
+template <class T>
+HWY_INLINE int64_t find_first(const T* from, int64_t readable, T wanted) {
+  constexpr int64_t kStep = std::min<int64_t>(64, 128 / sizeof(T));
+  const hn::CappedTag<T, kStep> tag;
+  const auto lanes = static_cast<int64_t>(hn::Lanes(tag));
+  int64_t at = 0;
+  for (; at + kStep <= readable; at += kStep) {
+    uint64_t found = 0;
+    for (int64_t i = 0; i < kStep; i += lanes) {
+      const auto values = hn::LoadU(tag, from + at + i);
+      auto matches = hn::Eq(values, hn::Set(tag, wanted));
+      if constexpr (formula::Float<T>) matches = hn::Or(matches, hn::IsNaN(values));
+      uint64_t bits = 0;
+      hn::StoreMaskBits(tag, matches, reinterpret_cast<uint8_t*>(&bits));
+      found |= bits << i;
+    }
+    if (found != 0) return at + std::countr_zero(found);
+  }
+  while (at + 1 < readable && from[at] != wanted && from[at] == from[at]) ++at;
+  return at;
+}
+
+template <class T>
+void find(int64_t* positions, const std::byte* tile, const int64_t* offsets, int64_t count,
+          const std::byte* wanted) {
+  const auto* const values = reinterpret_cast<const T*>(tile);
+  const int64_t size = offsets[count];
+  for (int64_t row = 0; row < count; ++row) {
+    const int64_t start = offsets[row];
+    const T value = reinterpret_cast<const T*>(wanted)[row];
+    positions[row] =
+        start == offsets[row + 1] ? 0 : find_first(values + start, size - start, value);
+  }
+}
+
+template <class T>
+lam_error* squared_distance(void* /*context*/, void* const* tiles, int64_t count) {
+  const auto* HWY_RESTRICT x = static_cast<const T*>(tiles[0]);
+  const auto* HWY_RESTRICT y = static_cast<const T*>(tiles[1]);
+  auto* HWY_RESTRICT results = static_cast<formula::Real<T>*>(tiles[2]);
+  for (int64_t i = 0; i < count; ++i) {
+    if constexpr (formula::Float<T>) {
+      results[i] = (x[i] - y[i]) * (x[i] - y[i]);
+    } else {
+      const auto re = x[i].re - y[i].re;
+      const auto im = x[i].im - y[i].im;
+      results[i] = re * re + im * im;
+    }
+  }
+  return nullptr;
+}
+
+int64_t count_zeros(const uint8_t* bytes, int64_t count) {
+  constexpr int64_t kStep = 128;  // a byte can count so many
+  int64_t zeros = 0;
+  const auto add = [&](int64_t start, int64_t size) HWY_ATTR {
+    uint8_t part = 0;
+    for (int64_t i = start; i < start + size; ++i) part += bytes[i] == 0 ? 1 : 0;
+    zeros += part;
+  };
+  int64_t done = 0;
+  for (; done + kStep <= count; done += kStep) add(done, kStep);
+  add(done, count - done);
+  return zeros;
+}
+
+lam_error* widen_bools(void* /*context*/, void* const* tiles, int64_t count) {
+  const auto* HWY_RESTRICT bools = static_cast<const uint8_t*>(tiles[0]);
+  auto* HWY_RESTRICT results = static_cast<int64_t*>(tiles[1]);
+  for (int64_t i = 0; i < count; ++i) results[i] = std::min<uint8_t>(bools[i], 1);
+  return nullptr;
+}
+
+constexpr ReductionLoops kLoops = [] {
+  ReductionLoops loops{.count_zeros = count_zeros, .widen_bools = widen_bools};
+  for_each_tag<kReals>([&]<Tag Which> { loops.find[Which] = find<Native<unsigned_tag(Which)>>; });
+  for_each_tag<kFloats | kComplex>(
+      [&]<Tag Which> { loops.squared_distance[Which] = squared_distance<Native<Which>>; });
+  return loops;
+}();
+
+}  // namespace
+}  // namespace lamina::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+const lamina::ReductionLoops& lamina::reduction_loops() noexcept {
+  return LAMINA_PER_TARGET(kLoops).current();
+}
+#endif
