@@ -48,7 +48,8 @@ LAM_API lam_error* lam_array_new(const lam_type* dtype, int32_t ndim, const int6
 
 /* A view of a block as fixed dimensions over `dtype`. The dtype is concrete, with no `?` (see
  * lam_array_with_validity), string, bytes, ref or `array` in it. The data need no alignment.
- * Errors: LAM_ERROR_TYPE for another dtype; LAM_ERROR_VALUE if the view reaches outside the block. */
+ * Errors: LAM_ERROR_TYPE for another dtype; LAM_ERROR_VALUE if the view reaches outside the block.
+ */
 LAM_API lam_error* lam_array_wrap(const lam_type* dtype, int32_t ndim, const int64_t* shape,
                                   const lam_place* data, lam_array** out);
 /* The same with the dimensions, steps and var offsets of `type`, whose datasize bytes begin at

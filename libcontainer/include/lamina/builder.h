@@ -13,7 +13,8 @@ LAM_API void lam_builder_release(lam_builder* builder);
 /* Forgets the value, to record another. */
 LAM_API void lam_builder_reset(lam_builder* builder);
 
-/* ---- Recording. Calls out of order, and nesting past LAM_MAX_NESTING, are LAM_ERROR_VALUE. ---- */
+/* ---- Recording. Calls out of order, and nesting past LAM_MAX_NESTING, are LAM_ERROR_VALUE. ----
+ */
 
 /* Each of these is closed by lam_builder_end. A union is a tuple of its tag and its value. */
 LAM_API lam_error* lam_builder_begin_list(lam_builder* builder);
@@ -27,8 +28,8 @@ LAM_API lam_error* lam_builder_add_missing(lam_builder* builder);
 LAM_API lam_error* lam_builder_add_bool(lam_builder* builder, lam_bool value);
 LAM_API lam_error* lam_builder_add_int(lam_builder* builder, int64_t value);
 LAM_API lam_error* lam_builder_add_uint(lam_builder* builder, uint64_t value);
-/* An integer beyond both of those, as the nearest double. Only a float or complex type that is given
- * can hold it; elsewhere it is a LAM_CODE_OVERFLOW. */
+/* An integer beyond both of those, as the nearest double. Only a float or complex type that is
+ * given can hold it; elsewhere it is a LAM_CODE_OVERFLOW. */
 LAM_API lam_error* lam_builder_add_big_int(lam_builder* builder, double nearest);
 LAM_API lam_error* lam_builder_add_float(lam_builder* builder, double value);
 LAM_API lam_error* lam_builder_add_complex(lam_builder* builder, double real, double imaginary);
@@ -38,14 +39,16 @@ LAM_API lam_error* lam_builder_add_bytes(lam_builder* builder, const void* data,
 
 /* Add `count` items to the open list. */
 LAM_API lam_error* lam_builder_add_ints(lam_builder* builder, const int64_t* values, int64_t count);
-LAM_API lam_error* lam_builder_add_floats(lam_builder* builder, const double* values, int64_t count);
+LAM_API lam_error* lam_builder_add_floats(lam_builder* builder, const double* values,
+                                          int64_t count);
 /* Adds the value of an array. If this fails, the builder must be reset. */
 LAM_API lam_error* lam_builder_add_array(lam_builder* builder, const lam_array* array);
 /* Moves the items of `other`, whose value is a finished list, to the open list of `builder`, in
  * constant time, and resets `other`. This joins the work of several threads. */
 LAM_API lam_error* lam_builder_splice(lam_builder* builder, lam_builder* other);
 
-/* ---- Using the finished value, which stays recorded. Errors name its place, as in [2]["x"]. ---- */
+/* ---- Using the finished value, which stays recorded. Errors name its place, as in [2]["x"]. ----
+ */
 
 typedef struct lam_build_options {
   size_t struct_size;

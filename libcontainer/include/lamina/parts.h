@@ -95,8 +95,9 @@ enum {
 /* Makes `count * dtype`, a string or bytes, optional if `validity` is not NULL. The slots' memory
  * belongs to this array from now on, unless it is read-only. Errors: LAM_ERROR_VALUE, with the
  * position, for a present value that is outside its block or, in a string, not UTF-8. */
-LAM_API lam_error* lam_array_from_slots(const lam_type* dtype, int64_t count, const lam_place* slots,
-                                        const lam_place* validity, const lam_block* const* blocks,
-                                        int64_t block_count, uint32_t flags, lam_array** out);
+LAM_API lam_error* lam_array_from_slots(const lam_type* dtype, int64_t count,
+                                        const lam_place* slots, const lam_place* validity,
+                                        const lam_block* const* blocks, int64_t block_count,
+                                        uint32_t flags, lam_array** out);
 
 #endif

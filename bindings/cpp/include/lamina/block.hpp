@@ -14,7 +14,8 @@ namespace lamina {
 /// Reference-counted memory. lamina/block.h documents the calls.
 class Block : public Handle<Block, lam_block, lam_block_retain, lam_block_release> {
  public:
-  static Block allocate(int64_t size, uint32_t flags = 0, const lam_allocator* allocator = nullptr) {
+  static Block allocate(int64_t size, uint32_t flags = 0,
+                        const lam_allocator* allocator = nullptr) {
     return from(lam_block_new, size, flags, allocator);
   }
   /// Borrows memory that outlives the block.

@@ -10,7 +10,9 @@
 
 namespace lamina {
 
-inline Array plain(const Array& array) { return Array::from(lam_array_plain, array.get(), nullptr); }
+inline Array plain(const Array& array) {
+  return Array::from(lam_array_plain, array.get(), nullptr);
+}
 
 /// A packed bitmap with a bit for each row. The block is null if rows are not optional.
 struct Validity {

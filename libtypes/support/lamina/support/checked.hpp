@@ -7,7 +7,9 @@
 
 namespace lamina {
 
-[[noreturn]] inline void fail_size() { fail(LAM_ERROR_VALUE, "size is past the limit of 2^63 - 1"); }
+[[noreturn]] inline void fail_size() {
+  fail(LAM_ERROR_VALUE, "size is past the limit of 2^63 - 1");
+}
 
 inline int64_t checked_add(int64_t left, int64_t right) {
   int64_t sum = 0;
