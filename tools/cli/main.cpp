@@ -107,7 +107,8 @@ void add_commands(CLI::App& app, Requests& requests) {
 
   CLI::App& functions = *app.add_subcommand("functions", "List the functions, or describe one");
   CLI::Option* name = functions.add_option("NAME", word, "A function, such as sum");
-  CLI::Option* markdown = functions.add_flag("--markdown", "Write the reference of them all");
+  CLI::Option* markdown =
+      functions.add_flag("--markdown")->description("Write the reference of them all");
   name->option_text(" ")->excludes(markdown);
   functions.callback([&word, markdown] { *markdown ? print_reference() : list_functions(word); });
 

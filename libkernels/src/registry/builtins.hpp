@@ -20,7 +20,6 @@ void add_grids(Table& table);
 void add_logic(Table& table);
 void add_math(Table& table);
 void add_missing(Table& table);
-void add_missing_operations(Table& table);
 void add_ragged(Table& table);
 void add_random(Table& table);
 void add_rounding(Table& table);
