@@ -32,7 +32,13 @@ def summarise(source, key, *columns):
 
 
 if __name__ == "__main__":
-    for result in summarise(*sys.argv[1:] or (SAMPLE, "kind", "height", "weight")):
-        print(result)
+    keys, *figures = summarise(*sys.argv[1:] or (SAMPLE, "kind", "height", "weight"))
+    print(keys.tolist())
+    for figure in figures:
+        print(lamina.round(figure, decimals=4).tolist())
 
 # Output:
+# ['fir', 'oak']
+# [[32.0, 900.0], [23.0, 1050.0]]
+# [[32.3333, 368.75], [368.75, 49166.6667]]
+# [[1.0, 0.2925], [0.2925, 1.0]]

@@ -23,5 +23,5 @@ print(lamina.lengths(clusters).tolist())
 print(lamina.round(centres, decimals=4).tolist())
 
 # Output:
-# [2, 3, 2]
-# [[1.25, 1.5], [4.1667, 5.3333], [8.5, 1.25]]
+# [3, 2, 2]
+# [[1.8333, 2.3333], [4.75, 6.0], [8.5, 1.25]]

@@ -56,7 +56,8 @@ TEST_CASE("lenient inference makes absent fields optional, and unions of differi
   const Array shapes =
       lenient(R"([{"c": []}, {"c": [[1], [2, 3]]}, {"c": [[[4.5]]]}, {"c": null}])");
   CHECK(shapes.dtype().str() ==
-        "{c : ?[list2_of_number of var * var * int64 | list3_of_number of 1 * 1 * 1 * float64]}");
+        "{c : ?[list2_of_number of var * var * int64 | list3_of_number of var * var * var * "
+        "float64]}");
   CHECK(
       text(shapes["c"]) ==
       R"([("list2_of_number", []), ("list2_of_number", [[1], [2, 3]]), ("list3_of_number", [[[4.5]]]), null])");

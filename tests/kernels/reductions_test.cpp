@@ -159,7 +159,7 @@ TEST_CASE("a variance does not cancel") {
   const Named sample[] = {{"correction", 1}};
   const Named each_row[] = {{"correction", 1}, {"axis", 1}};
   CHECK(number(call("var", {rows[0]}, sample)) == 1);
-  CHECK(call("var", {rows}, each_row).equals(array("[1.0, 1.0, null]")));
+  CHECK(call("var", {rows}, each_row).equals(array("[1.0, 1.0, null]"), LAM_EQUAL_MISSING));
 }
 
 TEST_CASE("reductions, scans and folds say what they refuse") {

@@ -93,7 +93,7 @@ def test_dense_scans(dtype):
 def test_special_values():
     rng = np.random.default_rng(3)
     values = [0.0, -0.0, np.inf, -np.inf, np.nan, 1.0]
-    for shape, share in itertools.product([(50, 4), (3, 5000)], [0, 0.0003, 0.1]):
+    for shape, share in itertools.product([(50, 4), (3, 5000)], [0, 0.0003, 0.05]):
         a = rng.choice(values, shape, p=[0.4, 0.4, *[share] * 3, 0.2 - 3 * share])
         for name, axis in itertools.product(["argmin", "argmax", "count_nonzero"], [0, 1, None]):
             check(getattr(lamina, name)(a, axis), getattr(np, name)(a, axis))
@@ -125,10 +125,11 @@ def test_options():
     check(lamina.diff(a, 2, 1, prepend=0.5, append=a[:, :2]), np.diff(a, 2, 1, 0.5, a[:, :2]))
     assert lamina.diff(a, 2**62, 1).shape == (4, 0, 6)
     assert math.isnan(lamina.var([1, 2], ddof=2).value)
-    for function, out in itertools.product([np.cumsum, np.diff], [np.zeros_like(a), a.copy()]):
-        source = out if out.any() else a
+    for function, overlaps in itertools.product([np.cumsum, np.diff], [False, True]):
+        out = a.copy()
+        source = out if overlaps else a
         expected = function(a, axis=1)
-        target = out[::-1, : expected.shape[1]] if source is out else out[:, : expected.shape[1]]
+        target = out[::-1, : expected.shape[1]] if overlaps else out[:, : expected.shape[1]]
         getattr(lamina, function.__name__)(source, axis=1, out=target)
         check(target, expected)
 
@@ -153,7 +154,7 @@ VALUE_OF = {
 }
 PATTERNS = [
     "5 * var", "4 * ?var", "3 * array", "3 * var * 2", "2 * 3 * var", "3 * var * var", "3 * 4",
-    "3 * ?var * ?var", "2 * var * 2 * var", "2 * var * var * 3",
+    "3 * ?var * ?var", "2 * var * 2 * var", "3 * 2 * ?var", "2 * var * var * 3",
 ]  # fmt: skip
 
 
@@ -352,7 +353,8 @@ def test_the_number_of_threads_changes_nothing():
             results.append([getattr(lamina, name)(x, axis) for name, x, axis in cases])
     finally:
         lamina.set_max_threads(0)
-    assert all(one.equals(three) for one, three in zip(*results, strict=True))
+    for one, three in zip(*results, strict=True):
+        assert one.equals(three, equal_missing=True)
 
 
 def test_kmeans_example():

@@ -1,7 +1,12 @@
 """Indexing by masks and arrays, for reading and assignment, against NumPy, PyArrow and lists."""
 
 import copy
+import itertools
+import json
 import random
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -379,3 +384,21 @@ def test_functions_on_ragged_and_missing_data():
     out = la.zeros(2)
     assert la.take([1, 2, 3], [2, 0], out=out) is out
     assert out.value == [3, 1]
+
+
+def test_geojson_example():
+    root = Path(__file__).parents[3]
+    path = root.parent / "shared/data/us_states.geojson"
+    if not path.exists():
+        pytest.skip("the sample data are absent")
+    command = [sys.executable, root / "docs/examples/geojson.py", path]
+    lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
+    features = json.loads(path.read_bytes())["features"]
+    for feature, areas, box in zip(features, *map(json.loads, lines), strict=True):
+        rings = feature["geometry"]["coordinates"]
+        if feature["geometry"]["type"] == "MultiPolygon":
+            rings = [ring for polygon in rings for ring in polygon]
+        doubled = [sum(a * d - b * c for (a, b), (c, d) in itertools.pairwise(r)) for r in rings]
+        assert areas == pytest.approx([abs(area) / 2 for area in doubled])
+        points = np.concatenate(rings)
+        assert box == [*points.min(axis=0), *points.max(axis=0)]

@@ -15,7 +15,7 @@ TARGET = Path(__file__).resolve().parents[1] / "lamina" / "_functions.pyi"
 
 HEADER = """\
 # Generated from the registry by bindings/python/tools/generate_stubs.py. Do not edit.
-# ruff: noqa: E501, F401
+# ruff: noqa: E501
 # fmt: off
 import builtins
 from collections.abc import Callable, Sequence

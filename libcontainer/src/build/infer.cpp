@@ -220,14 +220,15 @@ void Inference::fail_mixture(const Head& head) const {
        Form{0, leaf_}.tag());
 }
 
-Type Inference::type(bool absent) const {
+Type Inference::type(bool absent, bool in_union) const {
   std::vector<Level> levels;
   const Inference* element = this;
   bool fixed = true;
   for (; element->shape_ == Shape::kList; element = &element->children_[0]) {
     const bool optional = std::exchange(absent, false) || element->optional_;
-    levels.push_back({element->extent_, element->ragged_, optional});
-    fixed = fixed && !element->ragged_ && !optional;
+    const bool ragged = in_union || element->ragged_;
+    levels.push_back({element->extent_, ragged, optional});
+    fixed = fixed && !ragged && !optional;
   }
   const bool optional = absent || element->optional_;
   return add_dimensions(levels, element->element_type(blank_ && fixed).with_optional(optional));
@@ -255,7 +256,7 @@ Type Inference::element_type(bool blank) const {
     const std::string& name = names[types.size()];
     try {
       const bool absent = leaf_ == Leaf::kRecord && child.mentions_ != count_;
-      types.push_back(child.type(absent));
+      types.push_back(child.type(absent, shape_ == Shape::kUnion));
     } catch (const Error&) {
       rethrow_under(brief(name));
     }

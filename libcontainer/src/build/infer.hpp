@@ -18,7 +18,8 @@ class Inference {
   /// Takes the next value. Throws if no type holds it together with the earlier ones.
   void add(Head& head);
   /// Ragged dimensions come without offsets. `absent` says that the place also has missing values.
-  Type type(bool absent = false) const;
+  /// The lists of a union's member are `var`, so that they can be missing where it is not active.
+  Type type(bool absent = false, bool in_union = false) const;
   /// The bytes of the longest text.
   int64_t longest() const { return longest_; }
 

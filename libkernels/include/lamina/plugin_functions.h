@@ -229,7 +229,10 @@
   X(lam_table_retain) \
   X(lam_table_release) \
   X(lam_table_add_kernel) \
-  X(lam_table_load_plugin)
+  X(lam_table_load_plugin) \
+  X(lam_select) \
+  X(lam_select_assign) \
+  X(lam_select_assign_recorded)
 /* clang-format on */
 
 #endif

@@ -241,7 +241,18 @@ Array with_empty_lists_first(const Array& x, int32_t axis) {
     *pick++ = kGap;
     for (int64_t item = level.start(row); item < level.start(row + 1); ++item) *pick++ = item;
   }
-  return join(nested.levels, gather_or_blank(nested.values, Picks::listed(picks, true)));
+  const Array items = gather_or_blank(nested.values, Picks::listed(picks, true));
+
+  // A blank list that can be missing is so, but these are present.
+  const auto lists = std::ranges::find(items.shape(), LAM_RAGGED) - items.shape().begin();
+  Nested inner = split(items, static_cast<int32_t>(lists) + 1);
+  if (Level& last = inner.levels.back(); last.optional()) {
+    const int64_t each = element_count(items.shape().subspan(1, lists - 1));
+    last = Level(last.offsets(), make_validity(last.rows(), [&](int64_t row) {
+                   return last.present(row) || data_of<int64_t>(picks)[row / each] == kGap;
+                 }));
+  }
+  return join(nested.levels, join(inner.levels, inner.values));
 }
 
 /// Whether a dense result of this type and shape can be computed in `out`'s own memory.

@@ -279,7 +279,7 @@ void add_histograms(Table& table) {
                             parameter("weights", kAcceptsElements) = Value(),
                             parameter("minlength", kAcceptsInt) = 0, out_parameter()},
              .body = bincount,
-             .kernels = {"... * int64 -> K * int64", "... * int64, ... * float64 -> K * float64"}});
+             .kernels = {"N * int64 -> K * int64", "N * int64, N * float64 -> K * float64"}});
   table.add(
       {.name = "histogram",
        .family = "sets and groups",
@@ -289,8 +289,8 @@ void add_histograms(Table& table) {
                       parameter("density", kAcceptsFlag) = false,
                       parameter("weights", kAcceptsElements) = Value(), outs_parameter()},
        .body = histogram,
-       .kernels = {"... * float64 -> K * int64, E * float64",
-                   "... * float64, ... * float64 -> K * float64, E * float64"},
+       .kernels = {"N * float64 -> K * int64, E * float64",
+                   "N * float64, N * float64 -> K * float64, E * float64"},
        .output_count = 2});
 }
 

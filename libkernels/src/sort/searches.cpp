@@ -345,14 +345,14 @@ void add_searches(Table& table) {
                             parameter("side", kAcceptsText) = "left",
                             parameter("sorter", kAcceptsArray) = Value(), out_parameter()},
              .body = searchsorted,
-             .kernels = {"N * T, ... * U -> ... * int64"}});
+             .kernels = {"N * T, M * U -> M * int64"}});
   table.add({.name = "isin",
              .family = "sets and groups",
              .description = "Whether each element of x1 equals an element of x2.",
              .parameters = {positional("x1", kAcceptsElements), positional("x2", kAcceptsElements),
                             keyword("invert", kAcceptsFlag) = false, out_parameter()},
              .body = isin,
-             .kernels = {"Dims... * T, ... * U -> Dims... * bool"}});
+             .kernels = {"N * T, M * U -> N * bool"}});
 }
 
 }  // namespace lamina

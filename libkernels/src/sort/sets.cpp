@@ -78,19 +78,19 @@ constexpr StandardSet kStandardSets[] = {
      "The sorted distinct elements, their first positions, the inverse and the counts; NaNs "
      "differ.",
      {true, true, true},
-     "... * T -> K * T, K * int64, ... * int64, K * int64"},
+     "N * T -> K * T, K * int64, N * int64, K * int64"},
     {"unique_counts",
      "The sorted distinct elements, and how often each occurs; NaNs differ.",
      {false, false, true},
-     "... * T -> K * T, K * int64"},
+     "N * T -> K * T, K * int64"},
     {"unique_inverse",
      "The sorted distinct elements, and each element's position among them; NaNs differ.",
      {false, true, false},
-     "... * T -> K * T, ... * int64"},
+     "N * T -> K * T, N * int64"},
     {"unique_values",
      "The sorted distinct elements; NaNs differ.",
      {false, false, false},
-     "... * T -> K * T"},
+     "N * T -> K * T"},
 };
 
 }  // namespace
@@ -107,7 +107,7 @@ void add_sets(Table& table) {
                             parameter("axis", kAcceptsInt) = Value(),
                             keyword("equal_nan", kAcceptsFlag) = true, outs_parameter()},
              .body = unique,
-             .kernels = {"... * T -> K * T"},
+             .kernels = {"N * T -> K * T"},
              .output_count = 4});
   for (const StandardSet& set : kStandardSets) {
     const int64_t count = set.extras.result_count();
