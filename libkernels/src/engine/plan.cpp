@@ -180,7 +180,7 @@ bool exceeds_caches(int64_t bytes) {
     const int64_t reported = 0;
 #endif
     // A server reports the whole of a cache that other cores, and other guests, use too.
-    return reported > 0 ? std::min(reported / 2, 16 * kMiB) : 8 * kMiB;
+    return reported > 0 ? std::min(reported / 4 * 3, 24 * kMiB) : 8 * kMiB;
   }();
   return bytes > limit;
 }
@@ -217,7 +217,11 @@ void run_everywhere(const Program& program, std::span<const int64_t> shape, std:
     const Ints& strides = views[i].strides;
     const int64_t size = lam_type_itemsize(views[i].type);
     plan.item_size = std::max(plan.item_size, size);
-    if (std::find(strides.begin(), strides.end(), 0) == strides.end()) bytes_each += size;
+    if (std::find(strides.begin(), strides.end(), 0) == strides.end()) {
+      // What lies between elements comes into the cache with them.
+      bytes_each +=
+          std::max(size, strides.empty() ? 0 : std::min(std::abs(strides.back()), kCacheLine));
+    }
     in_place = in_place || (i < input_count && views[i].data == views[input_count].data);
   }
   plan.nanoseconds = estimate_nanoseconds(plan.count, bytes_each, program.nanoseconds() + 0.1F);

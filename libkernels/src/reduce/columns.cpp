@@ -16,7 +16,10 @@ constexpr int64_t kRun = 32;
 constexpr int64_t kLargeGroup = 1 << 16;
 constexpr int64_t kBlocks = 16;
 
-/// A range of members, and a strip of at most kTile of their columns.
+/// The most columns in a strip. Wide ones keep the reading of memory in order.
+constexpr int64_t kStrip = 8 * kTile;
+
+/// A range of members, and a strip of their columns.
 struct Part {
   const int64_t* members;
   int64_t first;
@@ -33,13 +36,17 @@ class ColumnFolder {
 
   void fold(const Part& part, std::byte* results) {
     const int64_t count = part.last - part.first;
-    if (part.members != nullptr || lists_.offsets != nullptr || part.width != lists_.scale) {
+    if (part.members != nullptr || lists_.offsets != nullptr || part.width != lists_.scale ||
+        part.width > kTile) {
       return pairwise(count, part.width, results, [&](int64_t i, std::byte* partials) {
         const int64_t list =
             part.members != nullptr ? part.members[part.first + i] : part.first + i;
         const int64_t length = std::min(lists_.length(list) - part.column, part.width);
-        if (length > 0)
-          fold_.columns(partials, read(lists_.at(list) + part.column, length), length, 1);
+        for (int64_t done = 0; done < length; done += kTile) {
+          const int64_t step = std::min(kTile, length - done);
+          const std::byte* const tile = read(lists_.at(list) + part.column + done, step);
+          fold_.columns(partials + done * fold_.size, tile, step, 1);
+        }
       });
     }
     // The lists follow each other without gaps.
@@ -114,8 +121,8 @@ int64_t nanoseconds(const Fold& fold, const Source& source, int64_t elements) {
 /// Shares a group between threads: by strips, and if those are few, by ranges of members too.
 void fold_large(const Fold& fold, const Source& source, const Stacks& stacks, const Part& group,
                 std::byte* results) {
-  const int64_t strips = ceil_div(group.width, kTile);
-  const int64_t strip = std::min(kTile, round_up(ceil_div(group.width, strips), 64));
+  const int64_t strips = ceil_div(group.width, kStrip);
+  const int64_t strip = std::min(kStrip, round_up(ceil_div(group.width, strips), 64));
   const int64_t count = group.last - group.first;
   const int64_t pieces = std::clamp<int64_t>(count / kRun, 1, ceil_div(kBlocks, strips));
   // One giant list must not make every strip go through all the short ones.

@@ -21,6 +21,10 @@ struct Fold {
   /// Folds `count` rows of `width` elements, one after another, into `width` partial results.
   void (*columns)(std::byte* results, const std::byte* tile, int64_t width,
                   int64_t count) = nullptr;
+  /// Null, or a faster way to what `rows` makes of one row of kTile elements. It skips those that a
+  /// mask leaves out. `far` says that they come from beyond the caches.
+  void (*whole_tile)(std::byte* result, const std::byte* tile, const uint64_t* mask,
+                     bool far) = nullptr;
 };
 
 /// By tag. The size is 0 where there is none.

@@ -9,6 +9,7 @@
 
 #include <hwy/highway.h>
 
+#include "engine/tiles.hpp"
 #include "engine/vectors-inl.hpp"
 #include "ops/native.hpp"
 #include "reduce/fold.hpp"
@@ -18,6 +19,8 @@ namespace lamina::HWY_NAMESPACE {
 
 /// A row is folded in this many bytes of lanes on every target, so that all round alike.
 inline constexpr int64_t kFoldBytes = 128;
+/// Four such rounds are folded with each other first, so that few steps wait for the one before.
+inline constexpr int64_t kBlockBytes = 4 * kFoldBytes;
 
 /// From `kFoldBytes - n` on: n bytes of ones, and then zeros.
 inline constexpr auto kLeadingOnes = [] {
@@ -29,6 +32,7 @@ inline constexpr auto kLeadingOnes = [] {
 /// One stream of loads alone does not keep the memory busy. The address need not be valid.
 HWY_INLINE void prefetch_after(const std::byte* from, int64_t bytes) {
   constexpr uintptr_t kAhead = 4096;
+#pragma GCC unroll 8
   for (int64_t at = 0; at < bytes; at += 64) {
     __builtin_prefetch(
         reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(from) + kAhead + at), 0, 2);
@@ -39,7 +43,11 @@ HWY_INLINE void prefetch_after(const std::byte* from, int64_t bytes) {
 template <class Operation, class T, int64_t Parts>
 class Folder {
  public:
-  static constexpr Fold fold() { return {kSize, kIdentities, rows, columns}; }
+  static constexpr Fold fold() {
+    Fold result{kSize, kIdentities, rows, columns};
+    if constexpr (Parts == 1 && kSize >= 4) result.whole_tile = whole_tile;
+    return result;
+  }
 
  private:
   using V = Vector<T>;
@@ -67,6 +75,49 @@ class Folder {
     }
   }
 
+  template <int Count>
+  static HWY_INLINE void finish(std::byte* result, V (&lanes)[Count]) {
+#pragma GCC unroll 3
+    for (int half = Count / 2; half > 0; half /= 2) {
+      for (int i = 0; i < half; ++i) lanes[i] = Operation::of(lanes[i], lanes[i + half]);
+    }
+    finish<kVectorBytes>(result, lanes[0]);
+  }
+
+  /// `vector(at)` gives the elements that lie so many bytes into the block.
+  static HWY_INLINE void block(V* lanes, const auto& vector) {
+#pragma GCC unroll 8
+    for (int64_t at = 0; at < kFoldBytes; at += kWidth) {
+      const V first = Operation::of(vector(at), vector(at + kFoldBytes));
+      const V second = Operation::of(vector(at + 2 * kFoldBytes), vector(at + 3 * kFoldBytes));
+      lanes[at / kWidth] = Operation::of(lanes[at / kWidth], Operation::of(first, second));
+    }
+  }
+
+  static void whole_tile(std::byte* result, const std::byte* tile, const uint64_t* mask, bool far) {
+    using Word = hwy::MakeUnsigned<T>;
+    const V identities = splat(kIdentity);
+    V lanes[kFoldBytes / kWidth];
+    for (V& vector : lanes) vector = identities;
+    Vector<Word> lane_bits{};
+    for (int64_t i = 0; i < kWidth / kSize; ++i) lane_bits[i] = Word{1} << i;
+    const auto* bits = reinterpret_cast<const std::byte*>(mask);
+    for (const std::byte* const end = tile + kTile * kSize; tile < end; tile += kBlockBytes) {
+      if (far) prefetch_after(tile, kBlockBytes);
+      if (mask == nullptr) {
+        block(lanes, [&](int64_t at) HWY_ATTR { return load<V>(tile + at); });
+        continue;
+      }
+      block(lanes, [&](int64_t at) HWY_ATTR {
+        const int64_t bit = at / kSize;
+        const auto word = splat(load<Word>(bits + bit / (8 * kSize) * kSize));
+        return (word & (lane_bits << bit % (8 * kSize))) == 0 ? identities : load<V>(tile + at);
+      });
+      bits += kBlockBytes / kSize / 8;
+    }
+    finish(result, lanes);
+  }
+
   /// Folds a row of `bytes` with `Count` vectors of lanes, which a row needs all of unless it is
   /// that short. It reads whole vectors past the row, as far as `end` lets it, since that costs
   /// less than a branch on the length.
@@ -77,6 +128,10 @@ class Folder {
     V lanes[Count];
     for (V& vector : lanes) vector = identities;
     if constexpr (Count * kWidth == kFoldBytes) {
+      for (; bytes >= kBlockBytes; bytes -= kBlockBytes, from += kBlockBytes) {
+        prefetch_after(from, kBlockBytes);
+        block(lanes, [from](int64_t at) HWY_ATTR { return load<V>(from + at); });
+      }
       for (; bytes >= kFoldBytes; bytes -= kFoldBytes, from += kFoldBytes) {
         prefetch_after(from, kFoldBytes);
         for (int i = 0; i < Count; ++i)
@@ -96,11 +151,7 @@ class Folder {
           (load<Bytes>(from + i * kWidth) & keep) | (load<Bytes>(&identities) & ~keep);
       lanes[i] = Operation::of(lanes[i], load<V>(&kept));
     }
-#pragma GCC unroll 3
-    for (int half = Count / 2; half > 0; half /= 2) {
-      for (int i = 0; i < half; ++i) lanes[i] = Operation::of(lanes[i], lanes[i + half]);
-    }
-    finish<kVectorBytes>(result, lanes[0]);
+    finish(result, lanes);
   }
 
   template <int Count>

@@ -27,6 +27,8 @@ class Tiles {
 
   /// At most kTile elements, valid until the next call.
   const std::byte* read(int64_t start, int64_t count);
+  /// The same with anything in the place of those that are missing.
+  const std::byte* read_unfilled(int64_t start, int64_t count);
   /// Which of those are present; null if all are.
   const uint64_t* mask() const { return machine_.mask(source_.lane); }
 

@@ -16,7 +16,12 @@ constexpr int64_t kPiece = kTilesInPiece * kTile;
 
 class RowFolder {
  public:
-  RowFolder(const Fold& fold, const Source& source) : fold_(fold), source_(source) {}
+  RowFolder(const Fold& fold, const Source& source)
+      : fold_(fold),
+        source_(source),
+        takes_whole_tiles_(fold.whole_tile != nullptr &&
+                           (source.lane.mask == kAllPresent || source.filler == fold.identity)),
+        far_(exceeds_caches(element_count(source.shape) * fold.size)) {}
 
   int64_t nanoseconds(int64_t elements, int64_t rows) const {
     const float masking = source_.lane.mask != kAllPresent ? 0.15F : 0;
@@ -84,7 +89,13 @@ class RowFolder {
     int64_t count = 0;
     for (int64_t done = 0; done < length; done += kTile) {
       const int64_t step = std::min(kTile, length - done);
-      fold_dense(tiles.read(start + done, step), step, &partials[count++ * fold_.size]);
+      std::byte* const partial = &partials[count++ * fold_.size];
+      if (step == kTile && takes_whole_tiles_) {
+        const std::byte* const values = tiles.read_unfilled(start + done, step);
+        fold_.whole_tile(partial, values, tiles.mask(), far_);
+      } else {
+        fold_dense(tiles.read(start + done, step), step, partial);
+      }
     }
     fold_dense(partials.data(), count, result);
   }
@@ -114,6 +125,8 @@ class RowFolder {
 
   const Fold& fold_;
   const Source& source_;
+  bool takes_whole_tiles_;
+  bool far_;
 };
 
 }  // namespace
@@ -127,9 +140,13 @@ Tiles::Tiles(const Source& source, int64_t size)
     filled_.reset(new std::byte[kTile * size]);
 }
 
-const std::byte* Tiles::read(int64_t start, int64_t count) {
+const std::byte* Tiles::read_unfilled(int64_t start, int64_t count) {
   machine_.run(start, count);
-  const std::byte* values = machine_.values(source_.lane);
+  return machine_.values(source_.lane);
+}
+
+const std::byte* Tiles::read(int64_t start, int64_t count) {
+  const std::byte* values = read_unfilled(start, count);
   if (!filled_) return values;
   tile_loops().fill_missing(size_, filled_.get(), values, machine_.mask(source_.lane),
                             source_.filler, count);

@@ -68,6 +68,12 @@ HWY_INLINE void compress_all(std::byte* to, const std::byte* from, uint64_t word
     const hn::ScalableTag<uint32_t> d;
     const auto kept =
         hn::TableLookupLanes(hn::BitCast(d, items), hn::SetTableIndices(d, kOrders.lanes[bits]));
+#elif HWY_TARGET == HWY_AVX3
+    // For 64-bit items Highway would use such a table here too.
+    const decltype(items) kept{
+        sizeof(Word) == 8
+            ? _mm512_mask_compress_epi64(items.raw, static_cast<__mmask8>(bits), items.raw)
+            : _mm512_mask_compress_epi32(items.raw, static_cast<__mmask16>(bits), items.raw)};
 #else
     const hn::ScalableTag<Word> d;
     const auto kept =
