@@ -106,6 +106,7 @@ TEST_CASE("an ambiguous CSV file names the option that settles it") {
   const std::vector<Case> cases{
       {kSample + "Total,-1237.25,1242,,\n", "option footer to 1", {{"footer", "1"}}},
       {kHeader + ",m,a year,,\n" + kRows, "option units to true", {{"units", "true"}}},
+      {kHeader + "-,-,-,-,-\n" + kRows, "option units to true", {{"units", "true"}}},
       {replaced(kSample, "-1250.25", "(1250.25)"), "option accounting", {{"accounting", "true"}}},
       {replaced(kSample, "-1250.25", "1250.25-"), "option accounting", {{"accounting", "true"}}},
       {"Place,,Use,,\n" + kSample, "option skip to 1", {{"skip", "1"}}},
@@ -141,6 +142,8 @@ TEST_CASE("a point or a comma before three digits is never guessed at") {
   CHECK(column({"1,234", "1,234,567"}, ';') == "int64 [1234, 1234567]");
   CHECK(column({"0,12345678901234567"}, ';') == "float64 [0.12345678901234566]");
   CHECK(text(csv("a,x\n0.5,\"1,2\"\n")["x"]) == R"(["1,2"])");
+  CHECK_FAILS(csv("part;x\n1.1;1,234\n1.2;2,500\n"), VALUE, "option decimal");
+  CHECK_FAILS(csv("x\tids\n1.234\t1,2\n2.500\t3,4\n"), VALUE, "option decimal");
   CHECK(column({"1.5", "2,5"}, ';') == R"(string ["1.5", "2,5"])");
   CHECK(column({"\"1,2\""}, ',', {{"decimal", "."}}) == R"(string ["1,2"])");
 }
@@ -261,6 +264,46 @@ TEST_CASE("CSV headers") {
     CHECK(csv(unclear, {{"header", "false"}}).length() ==
           csv(unclear, {{"header", "true"}}).length() + 1);
   }
+}
+
+TEST_CASE("a first row of data is never taken for the header") {
+  for (const std::string cell : {"nan", "-inf", "NA", "None", "-", "?", "", "2."}) {
+    CAPTURE(cell);
+    CHECK(csv("1.5," + cell + "\n1,2\n3,4\n").length() == 3);
+    CHECK(csv(cell + ",1.5\n1,2\n3,4\n").length() == 3);
+  }
+  CHECK(text(csv("NA\n1\n2\n")["column_1"]) == "[null, 1, 2]");
+  CHECK(csv("ox,NA\nox,1\nelk,2\n").length() == 3);
+  CHECK(text(csv("x,y\nnan,nan\n1.0,2.0\n3.0,4.0\n")["y"]) == "[nan, 2.0, 4.0]");
+  CHECK_FAILS(csv("1,#DIV/0!\n1,2\n3,4\n"), VALUE, "option missing");
+  CHECK_FAILS(csv("1,many,3\n4,5,6\n7,8,9\n"), VALUE, "option header");
+  CHECK_FAILS(csv("a,\nb,2\n"), VALUE, "option header");
+  CHECK(csv("id,NA,EU\n1,2,3\n").dtype().str() == "{id : int64, 'NA' : int64, EU : int64}");
+  CHECK(csv("id,2030\n1,2\n").length() == 1);
+  CHECK(csv(",name\n0,Ann\n1,Bo\n").length() == 2);
+}
+
+TEST_CASE("rows of data are never taken for a title") {
+  const std::string wide = "2020,1,2\n2021,3,4\n2022,5,6\n2023,7,8\n";
+  CHECK_FAILS(csv("id,mass\n1,20\n2,30\n\n" + wide), SYNTAX, "has 3 cells");
+  CHECK_FAILS(csv("a,b\n\n" + wide), SYNTAX, "has 3 cells");
+  for (const std::string gap : {"", "\n"}) {
+    CHECK_FAILS(csv("site,n\nA,1\nB,2\n" + gap + "year,rain,sun\n" + wide), VALUE, "option skip");
+  }
+  CHECK(csv("Rainfall\n\n" + wide).length() == 4);
+}
+
+TEST_CASE("a header that is repeated further down is an error with its line") {
+  CHECK_FAILS(csv(kSample + kSample), VALUE, "this row repeats the header");
+  std::string bytes = kHeader;
+  for (int i = 0; i < 100; ++i) bytes += kRows;
+  CHECK_FAILS(csv(bytes + bytes), VALUE, "(line 402,");
+}
+
+TEST_CASE("the delimiter is not sought inside quotes, nor assumed from the extension") {
+  CHECK(text(csv("id,\"a;b\"\n,\"x;y\"\n")["a;b"]) == R"(["x;y"])");
+  CHECK_FAILS(load_bytes("a,b\n1,2\n3,4\n", {.format = "tsv"}), VALUE, "option delimiter");
+  CHECK(text(load_bytes("a\n1,5\n3,5\n", {.format = "tsv"})["a"]) == "[1.5, 3.5]");
 }
 
 TEST_CASE("CSV text keeps NUL, and bytes that are not UTF-8 are refused or decoded") {

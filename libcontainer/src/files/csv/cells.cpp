@@ -272,7 +272,7 @@ bool is_plain_name(std::string_view name, const Dialect& dialect) {
   return !has_structure(name, dialect) &&
          (is_letter(name[0]) || name[0] == '_' || !is_ascii(name[0])) &&
          !starts_any_case(name, "sep=") &&
-         (classify_bare(name, dialect) & (kMissing | kNumber | kTrueOrFalse)) == 0;
+         (classify_bare(name, dialect) & (kMissing | kMissingValue | kNumber | kTrueOrFalse)) == 0;
 }
 
 bool is_plain_text(std::string_view text, const Dialect& dialect) {

@@ -40,6 +40,10 @@ char choose_mark(Traits traits, bool typed, const Evidence& evidence, const Dial
   // 1.234 and 1,234 are numbers either way.
   if (only_points && (point_usual || dialect.delimiter == ',')) return '.';
   if (evidence.point == evidence.comma) return kInDoubt;
+  // A column of dates or chapters is weak grounds for a thousands mark that the delimiter speaks
+  // against.
+  const bool groups = has(traits, evidence.point ? kHasComma : kHasPoint);
+  if (groups && evidence.comma != (dialect.delimiter == ';')) return kInDoubt;
   return evidence.point ? '.' : ',';
 }
 

@@ -26,6 +26,12 @@ struct Row {
                                std::find_if(cells.rbegin(), cells.rend(), is_filled));
   }
   bool is_remark() const { return *start == '#'; }
+  std::string_view text() const { return trimmed({start, end}); }
+  bool has_stray_quote() const {
+    return std::any_of(cells.begin(), cells.end(), [](const Cell& cell) {
+      return !cell.quoted && cell.text().find('"') != std::string_view::npos;
+    });
+  }
 };
 
 using Rows = std::span<const Row>;
@@ -92,6 +98,7 @@ class Surveyor {
     const Sample sample(text_, dialect_, part_);
     Rows rows = sample.rows;
     if (rows.empty()) fail_without_rows();
+    if (!settings_.text("delimiter")) refuse_other_delimiter(sample);
     if (!skip) rows = rows.subspan(count_title_rows(rows, sample.width));
     if (!settings_.text("quotes")) dialect_.quotes_mean_text = !quotes_everything(rows);
 
@@ -102,6 +109,7 @@ class Surveyor {
     const char* begin = rows.data() == sample.rows.data() ? part_.data() : rows[0].start;
     if (layout.has_header) {
       layout.names = read_names(rows);
+      layout.header = rows[0].text();
       begin = rows[0].end;
       rows = rows.subspan(1);
       if (!settings_.text("units")) refuse_units(rows);
@@ -176,6 +184,8 @@ class Surveyor {
       // If the first row alone has it, the others are better reported as short than read whole.
       if (sample.width == 1) score = sample.rows[0].cells.size() > 1 ? 0.001 : 0;
       if (sample.broken) score /= 2;
+      // It may have cut through cells that are in quotes.
+      if (std::ranges::any_of(sample.rows, &Row::has_stray_quote)) score *= 0.9;
       if (score > best_score) {
         best = candidate;
         best_score = score;
@@ -184,16 +194,32 @@ class Surveyor {
     return best;
   }
 
+  /// A file named .tsv may have commas instead.
+  void refuse_other_delimiter(const Sample& own) const {
+    if (dialect_.delimiter != '\t' || own.width != 1 || own.rows.size() < 2) return;
+    Dialect other = dialect_;
+    for (const char candidate : {',', ';'}) {
+      other.delimiter = candidate;
+      const Sample sample(text_, other, part_);
+      if (sample.width == 1 || sample.regular != own.rows.size()) continue;
+      doubt(own.rows[0], fmt::format("no row has a tab, and all have '{0}'; set the option "
+                                     "delimiter to '{0}', or to tab for a single column",
+                                     candidate));
+    }
+  }
+
   /// A number or a boolean, as no name is.
   bool is_value(const Cell& cell) const {
     const Traits traits = classify(cell, dialect_);
-    if ((traits & kQuotedAsText) != 0) return false;
-    return (traits & kTrueOrFalse) != 0 ||
-           ((traits & kNumber) != 0 && is_digit(cell.text().back()));
+    return (traits & kQuotedAsText) == 0 && (traits & (kTrueOrFalse | kNumber)) != 0;
   }
-  bool is_label(const Cell& cell) const {
-    return (classify(cell, dialect_) & (kMissing | kMissingValue)) == 0 && !is_value(cell);
+  /// What people and programs put in the place of a value.
+  bool is_placeholder(const Cell& cell) const {
+    return (classify(cell, dialect_) & (kMissing | kMissingValue | kSheetError | kAccounting)) !=
+               0 ||
+           cell.text().find_first_not_of("-?.") == std::string_view::npos;
   }
+  bool is_label(const Cell& cell) const { return !is_placeholder(cell) && !is_value(cell); }
   bool is_unquoted(const Cell& cell) const { return !cell.quoted || !dialect_.quotes_mean_text; }
   size_t count_values(const Row& row) const {
     return static_cast<size_t>(std::count_if(row.cells.begin(), row.cells.end(),
@@ -208,17 +234,36 @@ class Surveyor {
 
   /// How many cells of the first row are words above a column of values.
   size_t count_labels_over_values(Rows rows) const {
+    return count_over_values(rows, [&](const Cell& cell) { return is_label(cell); });
+  }
+  size_t count_over_values(Rows rows, const auto& test) const {
     // The last row may be one of totals.
     const Rows below = rows.subspan(1, rows.size() > 3 ? rows.size() - 2 : rows.size() - 1);
     size_t count = 0;
     for (size_t i = 0; i < rows[0].cells.size(); ++i) {
       const bool labelled =
-          is_label(rows[0].cells[i]) &&
+          test(rows[0].cells[i]) &&
           any_in_column(below, i, [&](const Cell& cell) { return is_value(cell); }) &&
           !any_in_column(below, i, [&](const Cell& c) { return classify(c, dialect_) == kWord; });
       count += labelled ? 1 : 0;
     }
     return count;
+  }
+
+  /// A few lines of details may have a number among them, but not a column of numbers.
+  bool looks_like_table(Rows title) const {
+    constexpr size_t kMostDetails = 24;
+    std::vector<size_t> values;
+    size_t wide = 0;
+    for (const Row& row : title) {
+      if (row.is_remark()) continue;
+      if (row.filled() > 1 && ++wide > kMostDetails) return true;
+      values.resize(std::max(values.size(), row.cells.size()));
+      for (size_t i = 0; i < row.cells.size(); ++i) {
+        if (is_value(row.cells[i]) && ++values[i] > 1) return true;
+      }
+    }
+    return false;
   }
 
   /// Rows above the header are narrower or much emptier than it.
@@ -245,17 +290,21 @@ class Surveyor {
     const bool quotes_mean_text = std::exchange(dialect_.quotes_mean_text, false);
     const bool only_names = count_values(*header) == 0;
     const bool sure = only_names && count_labels_over_values({header, rows.end()}) > 0;
+    const bool is_data = looks_like_table(title);
     dialect_.quotes_mean_text = quotes_mean_text;
 
     const bool remarks = all([](const Row& row) { return row.is_remark(); });
-    if ((header->after_gap && (only_names || all(is_narrow))) ||
-        (remarks && (sure || title.back().cells.size() != usual_width))) {
+    const bool prose = all([&](const Row& row) {
+      return is_narrow(row) && (row.is_remark() || (row.filled() == 1 && count_values(row) == 0));
+    });
+    if (!is_data &&
+        ((header->after_gap && (only_names || prose)) ||
+         (remarks && (sure || title.back().cells.size() != usual_width)) ||
+         (sure && all([&](const Row& row) { return row.filled() == 1 || is_narrow(row); })))) {
       return title.size();
     }
-    if (sure && all([&](const Row& row) { return row.filled() == 1 || is_narrow(row); })) {
-      return title.size();
-    }
-    if (sure || (only_names && usual_width > 2 && title.size() == 1 && title[0].reach() == 1)) {
+    const bool one_line = usual_width > 2 && title.size() == 1 && title[0].reach() == 1;
+    if (sure || (only_names && (one_line || header->after_gap))) {
       int64_t lines = 0;
       for (const char* p = text_.view().data(); p < header->start; p = next_line(p, end())) ++lines;
       doubt(*header, fmt::format("the names of the columns may be in this row; set the option skip "
@@ -317,11 +366,17 @@ class Surveyor {
   }
 
   bool detect_header(Rows rows) const {
-    if (count_labels_over_values(rows) > 0) return true;
     const Row& first = rows[0];
+    // Files that were joined repeat their header, which is reported in its turn.
+    const auto again = std::find_if(rows.begin() + 1, rows.end(),
+                                    [&](const Row& row) { return row.text() == first.text(); });
+    const size_t headings =
+        std::max(count_labels_over_values(rows), count_labels_over_values({rows.begin(), again}));
     const Rows below = rows.subspan(1);
     size_t labels = 0;
     size_t recurring = 0;
+    size_t data = 0;        // values, and what stands in the place of one
+    size_t years = 0;       // among those
     bool dated = false;     // a cell is like the one below it, as dates and codes are
     bool cornered = false;  // an empty cell is above words, as in a table with names for its rows
     bool year_below = false;
@@ -329,9 +384,15 @@ class Surveyor {
       const Cell& top = first.cells[i];
       const auto any_below = [&](const auto& test) { return any_in_column(below, i, test); };
       if (is_value(top)) {
+        ++data;
+        years += is_year(top) ? 1 : 0;
         year_below = year_below || any_below([&](const Cell& cell) { return is_year(cell); });
-      } else if (!is_label(top)) {
-        cornered = cornered || (i == 0 && any_below([&](const Cell& c) { return is_label(c); }));
+      } else if (is_placeholder(top)) {
+        const bool over_words = any_below([&](const Cell& cell) { return is_label(cell); });
+        const bool over_values = any_below([&](const Cell& cell) { return is_value(cell); });
+        cornered = cornered || (i == 0 && over_words);
+        // A column of row numbers often has no name.
+        if (is_unquoted(top) && (top.size > 0 ? !over_words : i > 0 && over_values)) ++data;
       } else {
         ++labels;
         if (!is_unquoted(top)) continue;
@@ -344,7 +405,11 @@ class Surveyor {
       }
     }
     const Series series = series_of(first);
-    if (count_values(first) == 0) {
+    if (headings > 0) {
+      if (headings > data - years || count_values(first) == 0 || series != Series::kNone) {
+        return true;
+      }
+    } else if (data == 0) {
       if (!dated && 2 * recurring <= first.cells.size()) return true;
     } else if (series == Series::kYears && !year_below && labels + (cornered ? 1 : 0) > 0) {
       return true;
@@ -374,7 +439,9 @@ class Surveyor {
 
   void refuse_units(Rows rows) const {
     if (rows.size() < 3 || rows[0].cells.size() < 2 || count_values(rows[0]) > 0) return;
-    const size_t labels = count_labels_over_values(rows);
+    // A dash is the unit of what has none.
+    const size_t labels = count_over_values(
+        rows, [&](const Cell& cell) { return is_label(cell) || cell.text() == "-"; });
     if (labels > 1 || (labels == 1 && rows[0].filled() < rows[0].cells.size())) {
       doubt(rows[0],
             "this row has words where the rows below have numbers; set the option units "

@@ -15,6 +15,7 @@ namespace lamina::files::csv {
 struct Layout {
   std::string_view rows;  // of data
   bool has_header = false;
+  std::string_view header;  // its text, if it has one
   /// One for each cell of a row; empty where the header has none. They may repeat.
   std::vector<std::string> names;
 };

@@ -6,6 +6,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "files/ascii.hpp"
 #include "files/csv/column.hpp"
 #include "files/csv/layout.hpp"
 #include "files/csv/save.hpp"
@@ -73,6 +74,7 @@ class Loader {
     create_columns();
     observe_first_rows();
     read_columns(0.9);
+    refuse_repeated_header();
     refuse_doubts();
     read_columns(1);
     refuse_unfit();
@@ -216,6 +218,27 @@ class Loader {
     fail_miscounted();
   }
 
+  /// Files that were joined end to end would have their numbers read as text.
+  void refuse_repeated_header() const {
+    const auto spoilt = std::find_if(columns_.begin(), columns_.end(), [](const Column& column) {
+      return !column.type() && (column.traits() & (kBare | kWord)) == (kBare | kWord);
+    });
+    const std::string_view header = layout_.header;
+    if (spoilt == columns_.end() || header.empty()) return;
+    const std::string_view rows = layout_.rows;
+    for (size_t at = rows.find(header, 1); at != rows.npos; at = rows.find(header, at + 1)) {
+      const std::string_view before = rows.substr(0, at);
+      const std::string_view after = rows.substr(at + header.size(), 1);
+      if ((before.back() == '\n' || before.back() == '\r' || before.ends_with(kByteOrderMark)) &&
+          trimmed(after).empty()) {
+        text_.fail_at(rows.data() + at, LAM_ERROR_VALUE,
+                      fmt::format("this row repeats the header; remove it, or give column '{}' "
+                                  "the type string",
+                                  excerpt(spoilt->name())));
+      }
+    }
+  }
+
   void refuse_doubts() const {
     const Evidence known = evidence();
     for (size_t i = 0; i < width_; ++i) {
@@ -280,7 +303,7 @@ class Loader {
     std::vector<lamina::Column> fields;
     for (size_t i = 0; i < kept; ++i) fields.push_back(finish(whole ? members_[i] : i));
     if (is_matrix()) return conform(matrix_of(fields), request_.type, {});
-    const Array table =
+    Array table =
         dtype_.tag() == LAM_TAG_TUPLE ? tuple_of({rows_}, fields) : record_of({rows_}, fields);
     // The members have their types already, and `...` may stand for any of the columns.
     const bool partial = dtype_.is(LAM_TYPE_VARIADIC);
