@@ -69,6 +69,23 @@ std::string long_list() {
 
 }  // namespace
 
+TEST_CASE("JSON loads again with the union that was inferred") {
+  for (const char* bytes : {R"([[1], ["a"]])", "[[1], 2]", "[2, [1]]"}) {
+    const Array first = json(bytes);
+    CHECK(described(load_bytes(bytes, {.format = "json", .dtype = first.dtype()})) ==
+          described(first));
+  }
+}
+
+TEST_CASE("JSON objects that serve as dictionaries cannot exhaust memory unasked") {
+  std::string bytes;
+  for (int i = 0; i < 4000; ++i) bytes += "{\"k" + std::to_string(i) + "\": true}\n";
+  CHECK_FAILS(lines(bytes), UNSUPPORTED, "option max_expansion");
+  CHECK(load_bytes(bytes, {.format = "jsonl", .settings = {{"max_expansion", "10000"}}})
+            .dtype()
+            .child_count() == 4000);
+}
+
 TEST_CASE("JSON loads with lenient inference, as columns") {
   CHECK(described(json("[[1.5, null], [], [3, 4, 5]]")) ==
         "var * var * ?float64 = [[1.5, null], [], [3.0, 4.0, 5.0]]");

@@ -61,6 +61,9 @@ typedef struct lam_build_options {
    * optional; a list can fill a tuple; values of differing form make a union, and need no tag. */
   lam_bool lenient;
   const lam_allocator* allocator;
+  /* Records with many different fields need a place for each of them in every record. If this is
+   * not 0, an inferred type that has places for more values is LAM_ERROR_UNSUPPORTED. */
+  int64_t max_values;
 } lam_build_options;
 
 /* Errors: LAM_ERROR_VALUE if no type holds the value or it has a wrong length, name or range;

@@ -90,6 +90,13 @@ Node finish(Head value, const lam_build_options& options) {
   Inference inference(lenient);
   Head ahead = value;
   inference.add(ahead);
+  if (options.max_values != 0 &&
+      inference.leaf_count(1) > static_cast<double>(options.max_values)) {
+    fail(LAM_ERROR_UNSUPPORTED,
+         "the records have so many different fields that their array needs places for {:.0f} "
+         "values, nearly all missing",
+         inference.leaf_count(1));
+  }
   return build(Plan::of(inference.type()), value, lenient, layout);
 }
 

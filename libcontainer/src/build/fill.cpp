@@ -114,6 +114,20 @@ int32_t outer_ndim(const Type& item, Head value) {
   return std::max(form.depth - list_depth(item), least);
 }
 
+/// The same over a union without tags. The first value goes to the deepest member of its form that
+/// leaves a dimension.
+int32_t outer_ndim_over_union(const Type& type, Head value) {
+  const Form form = Form::of(value);
+  int32_t ndim = form.depth;
+  for (int64_t i = 0; i < type.child_count(); ++i) {
+    const Form member = Form::of(type.child_name(i), type.child(i));
+    if (member.leaf == form.leaf && member.depth < form.depth) {
+      ndim = std::min(ndim, form.depth - member.depth);
+    }
+  }
+  return ndim;
+}
+
 Plan expand_ellipsis(const Type& type, Head value) {
   const Type item = type.child();
   const int32_t ndim = outer_ndim(item, value);
@@ -166,7 +180,8 @@ Plan filled_plan(const Type& type, Head value, bool lenient) {
 }
 
 Plan plan_over(const Type& dtype, Head value, bool lenient) {
-  int32_t ndim = outer_ndim(dtype, value);
+  int32_t ndim = lenient && dtype.tag() == LAM_TAG_UNION ? outer_ndim_over_union(dtype, value)
+                                                         : outer_ndim(dtype, value);
   // Where a list can stand for a tuple, the innermost lists are the tuples.
   if (lenient && dtype.tag() == LAM_TAG_TUPLE && Form::of(value).leaf != Leaf::kTuple) {
     ndim = std::max(ndim - 1, std::min(ndim, 1));

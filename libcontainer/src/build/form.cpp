@@ -76,7 +76,7 @@ Form Form::of(std::string_view tag, const Type& type) {
 }
 
 std::string Form::tag() const {
-  const std::string name(kLeafNames[static_cast<size_t>(leaf)]);
+  std::string name(kLeafNames[static_cast<size_t>(leaf)]);
   if (depth == 0) return name;
   return "list" + (depth > 1 ? std::to_string(depth) : "") + "_of_" + name;
 }

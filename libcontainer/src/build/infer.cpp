@@ -154,6 +154,7 @@ void Inference::add_list(Head& head) {
     extent_ = count;
   }
   ragged_ = ragged_ || count != extent_;
+  items_ += count;
   int64_t i = 0;
   under_index([&] { return i; },
               [&] {
@@ -232,6 +233,22 @@ Type Inference::type(bool absent, bool in_union) const {
   }
   const bool optional = absent || element->optional_;
   return add_dimensions(levels, element->element_type(blank_ && fixed).with_optional(optional));
+}
+
+double Inference::leaf_count(double count) const {
+  if (shape_ == Shape::kList) {
+    // Under a missing record, lists of one length keep their places.
+    const bool fixed = !ragged_ && !optional_;
+    return children_[0].leaf_count(fixed ? count * static_cast<double>(extent_)
+                                         : static_cast<double>(items_));
+  }
+  double sum = children_.empty() ? count : 0;
+  for (const Inference& child : children_) {
+    const bool is_var = child.shape_ == Shape::kList && child.mentions_ != count_;
+    sum += is_var ? count + child.leaf_count(static_cast<double>(child.count_))
+                  : child.leaf_count(count);
+  }
+  return sum;
 }
 
 /// `blank` says that a list of them has already been inferred as float64.

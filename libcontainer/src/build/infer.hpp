@@ -20,6 +20,8 @@ class Inference {
   /// Ragged dimensions come without offsets. `absent` says that the place also has missing values.
   /// The lists of a union's member are `var`, so that they can be missing where it is not active.
   Type type(bool absent = false, bool in_union = false) const;
+  /// How many leaves `count` values of that type have, the missing ones included.
+  double leaf_count(double count) const;
   /// The bytes of the longest text.
   int64_t longest() const { return longest_; }
 
@@ -62,6 +64,7 @@ class Inference {
   bool blank_ = false;
   bool ragged_ = false;
   int64_t extent_ = 0;
+  int64_t items_ = 0;  // of all the lists
   int64_t longest_ = 0;
   int64_t count_ = 0;      // values that are not missing
   int64_t mentions_ = 0;   // as a field: the records that had it

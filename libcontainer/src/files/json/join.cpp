@@ -21,7 +21,7 @@ struct Part {
   int64_t rows = 0;
 };
 
-/// Thrown where the types differ.
+/// Thrown where the types differ, or the array grows too large.
 struct Mismatch {};
 
 bool is_plain(const Type& type) {
@@ -47,7 +47,8 @@ void for_each_part(const std::vector<Part>& parts, int64_t rows, const auto& bod
                [&](int64_t i) { body(static_cast<size_t>(i)); });
 }
 
-Array join(std::vector<Part> parts, int64_t rows);
+/// `budget` is the number of values that may still be made.
+Array join(std::vector<Part> parts, int64_t rows, int64_t& budget);
 
 Array join_scalars(const std::vector<Part>& parts, int64_t rows, bool optional) {
   const Type dtype = parts[0].values.dtype().with_optional(false);
@@ -62,7 +63,7 @@ Array join_scalars(const std::vector<Part>& parts, int64_t rows, bool optional) 
   return whole;
 }
 
-Array join_records(const std::vector<Part>& parts, int64_t rows) {
+Array join_records(const std::vector<Part>& parts, int64_t rows, int64_t& budget) {
   std::vector<Column> columns;
   std::unordered_set<std::string_view> seen;
   for (const Part& part : parts) {
@@ -79,13 +80,13 @@ Array join_records(const std::vector<Part>& parts, int64_t rows) {
       const int64_t position = field.values.dtype().find_child(column.name);
       field.values = position < 0 ? Array() : field.values[Key::field(position)];
     }
-    column.values = join(std::move(fields), rows);
+    column.values = join(std::move(fields), rows, budget);
   }
   return record_of({rows}, columns);
 }
 
 /// Lists of one length, or ragged ones.
-Array join_lists(const std::vector<Part>& parts, int64_t rows) {
+Array join_lists(const std::vector<Part>& parts, int64_t rows, int64_t& budget) {
   const int64_t extent = parts[0].values.shape()[1];
   std::vector<Array> offsets;
   std::vector<Part> items;
@@ -105,7 +106,7 @@ Array join_lists(const std::vector<Part>& parts, int64_t rows) {
     items.push_back({values, count, values.length()});
     count += items.back().rows;
   }
-  const Array values = join(items, count);
+  const Array values = join(items, count, budget);
   if (extent != LAM_RAGGED) {
     std::vector<int64_t> shape{rows, extent};
     shape.insert(shape.end(), values.shape().begin() + 1, values.shape().end());
@@ -124,7 +125,8 @@ Array join_lists(const std::vector<Part>& parts, int64_t rows) {
               values);
 }
 
-Array join(std::vector<Part> parts, int64_t rows) {
+Array join(std::vector<Part> parts, int64_t rows, int64_t& budget) {
+  if ((budget -= rows) < 0) throw Mismatch();
   bool optional = false;
   std::erase_if(parts, [&](const Part& part) {
     const bool blank = has_no_value(part);
@@ -141,14 +143,14 @@ Array join(std::vector<Part> parts, int64_t rows) {
     throw Mismatch();
   }
   if (scalars) return join_scalars(parts, rows, optional);
-  return ndim > 1 ? join_lists(parts, rows) : join_records(parts, rows);
+  return ndim > 1 ? join_lists(parts, rows, budget) : join_records(parts, rows, budget);
 }
 
 }  // namespace
 
 bool is_joinable(const Array& chunk) { return is_plain(chunk.pattern()); }
 
-Array join_chunks(std::span<const Array> chunks) {
+Array join_chunks(std::span<const Array> chunks, int64_t max_values) {
   std::vector<Part> parts;
   int64_t rows = 0;
   for (const Array& chunk : chunks) {
@@ -156,7 +158,7 @@ Array join_chunks(std::span<const Array> chunks) {
     rows += parts.back().rows;
   }
   try {
-    const Array whole = join(std::move(parts), rows);
+    Array whole = join(std::move(parts), rows, max_values);
     if (whole.is(LAM_ARRAY_RECTANGULAR)) return whole;
     // Inference makes every dimension of ragged lists `var`, the outermost too.
     const Array bounds = Array::empty(Type::primitive(LAM_TAG_INT64), {2});

@@ -12,7 +12,8 @@ namespace lamina::files::json {
 bool is_joinable(const Array& chunk);
 
 /// The array, type included, that inference gives for all the rows together. Null where the
-/// chunks' types differ in more than absent and missing values, so that only inference can tell.
-Array join_chunks(std::span<const Array> chunks);
+/// chunks' types differ in more than absent and missing values, so that only inference can tell,
+/// and where it would have more than `max_values` values.
+Array join_chunks(std::span<const Array> chunks, int64_t max_values);
 
 }  // namespace lamina::files::json

@@ -23,6 +23,13 @@ constexpr int64_t kNanosecondsPerByte = 2;
 /// Of what is left of a load's progress; building the array has the rest.
 constexpr double kParsingShare = 0.7;
 
+constexpr lam_setting_info kExpansionSetting{
+    "max_expansion", LAM_SETTING_LOAD,
+    "how many times the file's size, beyond 64 MiB, absent keys may take in memory (128)"};
+constexpr int64_t kDefaultExpansion = 128;
+constexpr int64_t kValueBytes = 8;
+constexpr size_t kFreeValues = (64 << 20) / kValueBytes;
+
 /// Notes the values in `type` that JSON lacks, and the fields that could be mistaken for them.
 void survey(const Type& type, Revivals& wanted, Revivals& clashing) {
   const int32_t tag = type.tag();
@@ -48,7 +55,10 @@ Revivals revivals_for(const Request& request) {
 class Loader {
  public:
   explicit Loader(const Request& request)
-      : request_(request), revivals_(revivals_for(request)), progress_(request.progress) {}
+      : request_(request),
+        revivals_(revivals_for(request)),
+        progress_(request.progress),
+        expansion_(request.settings.count(kExpansionSetting.name).value_or(kDefaultExpansion)) {}
 
   Array load_document(std::string_view document) {
     const std::vector<Piece> pieces = split_document(document);
@@ -62,7 +72,7 @@ class Loader {
     progress_.begin_stage(std::ssize(document), kParsingShare);
     Builder builder;
     record_pieces(pieces, document.size(), builder);
-    return finish(builder);
+    return finish(builder, most_values(document.size(), kFreeValues));
   }
 
   Array load_lines(std::string_view document) {
@@ -85,17 +95,31 @@ class Loader {
     Builder builder;
     builder.begin_list();
     for (Builder& list : lists) builder.splice(list);
-    return finish(builder.end());
+    return finish(builder.end(), most_values(document.size(), kFreeValues));
   }
 
  private:
-  Array finish(const Builder& builder) const {
+  /// A text has fewer values than bytes, so only absent ones can reach this.
+  int64_t most_values(size_t bytes, size_t free) const {
+    const double each = std::max(static_cast<double>(expansion_) / kValueBytes, 1.0);
+    return static_cast<int64_t>(
+        std::min(static_cast<double>(bytes) * each + static_cast<double>(free), 0x1p62));
+  }
+
+  Array finish(const Builder& builder, int64_t max_values) const {
     auto options = default_options<lam_build_options>();
     options.type = request_.type.get();
     options.dtype = request_.dtype.get();
     options.storage = LAM_STORAGE_COLUMNS;
     options.lenient = 1;
-    return builder.finish(&options);
+    options.max_values = max_values;
+    try {
+      return builder.finish(&options);
+    } catch (const Error& error) {
+      if (error.kind() != LAM_ERROR_UNSUPPORTED || request_.type || request_.dtype) throw;
+      fail(error.kind(), "{}; if that is what you want, raise the option {}", error.what(),
+           kExpansionSetting.name);
+    }
   }
 
   /// Finishing a builder is half of the work, on one thread. So the chunks of a list are each
@@ -110,13 +134,13 @@ class Loader {
       Builder list;
       record(i, parser, list);
       try {
-        arrays[i] = finish(list);
+        arrays[i] = finish(list, most_values(bytes / chunks, 1));
       } catch (const Error&) {
         // The whole list gives the same error, with the right position.
       }
       if (!arrays[i] || !is_joinable(arrays[i])) joinable = false;
     });
-    return joinable ? join_chunks(arrays) : Array();
+    return joinable ? join_chunks(arrays, most_values(bytes, kFreeValues)) : Array();
   }
 
   void record_piece(const Piece& piece, Parser& parser, Builder& builder) {
@@ -180,6 +204,7 @@ class Loader {
   const Request& request_;
   Revivals revivals_;
   Progress& progress_;
+  int64_t expansion_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<Parser>> idle_;
 };
@@ -235,7 +260,7 @@ bool recognizes_lines(std::string_view bytes) {
   return depth == 0;
 }
 
-constexpr std::array kSettings{kEncodingSetting, kNonFiniteSetting};
+constexpr std::array kSettings{kEncodingSetting, kExpansionSetting, kNonFiniteSetting};
 
 }  // namespace
 }  // namespace lamina::files::json
