@@ -102,7 +102,8 @@ TEST_CASE("exported strings stay as they were when the array is assigned to") {
   ArrowExport exported = to_arrow(words, &options);
   for (int i = 0; i < 50; ++i) words.assign(array('"' + std::string(1000, 'x') + '"'));
   words = {};
-  CHECK(text(back(std::move(exported))) == before);
+  const Array imported = back(std::move(exported));
+  CHECK(text(imported) == before);
 }
 
 TEST_CASE("a moved child outlives its parent, and memory is released once") {
@@ -122,7 +123,8 @@ TEST_CASE("a moved child outlives its parent, and memory is released once") {
   }
   CHECK(released == 0);
   CHECK(std::string(child.schema->name) == "b");
-  CHECK(text(back(std::move(child))) == "[7, 8]");
+  const std::string read = text(back(std::move(child)));
+  CHECK(read == "[7, 8]");
   CHECK(released == 1);
 }
 
@@ -146,7 +148,8 @@ TEST_CASE("a requested schema is followed where it asks for the same values") {
   std::swap(fields[0], fields[3]);  // fields go by name
   ArrowExport exported = to_arrow(table, &options);
   CHECK(outline(*exported.schema.get()) == "+s(n=c, s=+l(item=vu), c=u, p=+l(item=c), f=?b)");
-  CHECK(text(back(std::move(exported))) == text(table));
+  const Array imported = back(std::move(exported));
+  CHECK(text(imported) == text(table));
 
   table["n"].assign(array("300"));
   CHECK_FAILS(to_arrow(table, &options), VALUE, "column 'n'");
@@ -178,7 +181,8 @@ TEST_CASE("an inactive member's bytes are neither read nor exported") {
   ArrowExport exported = to_arrow(source);
   CHECK(buffer<int8_t>(*exported.data->children[1]->children[0]->children[0], 1, 4) ==
         std::vector<int8_t>{1, 2, 0, 0});
-  CHECK(text(back(std::move(exported))) == text(source));
+  const Array imported = back(std::move(exported));
+  CHECK(text(imported) == text(source));
 }
 
 TEST_CASE("many strings of every short size come back, and a bad one is found") {

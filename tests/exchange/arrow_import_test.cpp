@@ -320,7 +320,7 @@ TEST_CASE("list views, maps and runs") {
 
 TEST_CASE("dictionaries become categoricals") {
   CHECK(imported(coded({1, 0, 1}, strings({"b", "a", "unused"}))) ==
-        R"(3 * categorical('b', 'a', 'unused') = ["a", "b", "a"])");
+        R"(3 * categorical('a', 'b', 'unused') = ["a", "b", "a"])");
   CHECK(imported(coded({2, 1, 0, 99}, strings({"x", "", "x"}, "101"), "1110")) ==
         R"(4 * ?categorical('x') = ["x", null, "x", null])");
   CHECK(imported(coded({1, 0}, ints({5, 6, 7}).slice(1, 2))) == "2 * categorical(6, 7) = [7, 6]");

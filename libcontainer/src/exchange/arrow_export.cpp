@@ -63,7 +63,8 @@ ArrowOwner<ArrowSchema> make_schema(const Node& node) {
   schema.format = data->format.c_str();
   schema.name = data->name.c_str();
   schema.metadata = data->metadata.empty() ? nullptr : data->metadata.data();
-  schema.flags = node.nullable ? ARROW_FLAG_NULLABLE : 0;
+  schema.flags = (node.nullable ? ARROW_FLAG_NULLABLE : 0) |
+                 (node.ordered ? ARROW_FLAG_DICTIONARY_ORDERED : 0);
   add_children(schema, *data, node, make_schema);
   return own(schema, std::move(data));
 }

@@ -2,6 +2,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <numeric>
 #include <string>
 #include <unordered_map>
 
@@ -61,6 +62,20 @@ class Levels {
     return true;
   }
   std::span<const lam_level> all() const noexcept { return levels_; }
+
+  /// Puts them in ascending order, and returns the new code for each old one.
+  std::vector<int64_t> sort() {
+    std::vector<int64_t> order(levels_.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order, level_precedes, [&](int64_t code) { return levels_[code]; });
+    const std::vector<lam_level> old = levels_;
+    std::vector<int64_t> recode(order.size());
+    for (int64_t code = 0; code < std::ssize(order); ++code) {
+      levels_[code] = old[order[code]];
+      recode[order[code]] = code;
+    }
+    return recode;
+  }
 
  private:
   bool add_numbers(const lam_event& event, std::vector<int64_t>& codes) {
@@ -252,9 +267,11 @@ Array Importer::categorical(const Rows& rows, const Mask& visible, bool optional
   });
   if (!usable || levels.all().empty()) return {};
 
+  // A categorical compares by the order of its levels, and such a dictionary by its values.
+  if (!field.ordered) recode = levels.sort();
   const Mask present = Mask::where(rows.size(), [&](int64_t row) {
     const bool null = !live[row] || codes[row] == Levels::kNull;
-    if (null) codes[row] = 0;
+    codes[row] = null ? 0 : field.ordered ? codes[row] : recode[codes[row]];
     return !null;
   });
   const Type dtype =

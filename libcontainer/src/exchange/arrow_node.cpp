@@ -220,6 +220,17 @@ Array levels_of(const Type& dtype, std::vector<int64_t>& codes, const Target& ta
   return builder.end().finish(Type::fixed(count, Type::primitive(tag)));
 }
 
+bool levels_ascend(const Type& dtype) {
+  const lam_level* last = nullptr;
+  for (int64_t i = 0; i < lam_type_level_count(dtype.get()); ++i) {
+    const lam_level* level = lam_type_level(dtype.get(), i);
+    if (level->kind == LAM_LEVEL_NA) continue;
+    if (last != nullptr && level_precedes(*level, *last)) return false;
+    last = level;
+  }
+  return true;
+}
+
 /// The level NA becomes a null, so it takes rows out of `valid` and sets `optional`.
 Node categoricals(const Array& column, const Mask& visible, Mask& valid, bool& optional,
                   const Target& target) {
@@ -259,6 +270,8 @@ Node categoricals(const Array& column, const Mask& visible, Mask& valid, bool& o
                        target.text_views};
   add_child(node, export_column(levels, Mask(levels.length()), entries), "");
   node.encoded = true;
+  node.ordered = requested != nullptr ? (requested->flags & ARROW_FLAG_DICTIONARY_ORDERED) != 0
+                                      : !levels_ascend(column.dtype());
   return node;
 }
 

@@ -25,6 +25,7 @@ struct Node {
 
   std::vector<Node> children;
   bool encoded = false;  // the one child is a dictionary
+  bool ordered = false;  // whose values do not ascend
 };
 
 /// The items of the array's outermost dimension.

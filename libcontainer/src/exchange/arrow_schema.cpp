@@ -152,6 +152,7 @@ Field parse_field(const ArrowSchema* schema, std::string_view parent, bool named
   if (schema->dictionary != nullptr) {
     if (!is_integer(field)) field.malformed("its dictionary indices are not integers");
     field.layout = Layout::kDictionary;
+    field.ordered = (schema->flags & ARROW_FLAG_DICTIONARY_ORDERED) != 0;
     field.children.push_back(parse_field(schema->dictionary, field.path, false, depth + 1));
   }
   return field;

@@ -11,6 +11,13 @@
 
 namespace lamina::exchange {
 
+/// The order that Arrow gives the values of a dictionary without one. They are of one kind.
+inline bool level_precedes(const lam_level& left, const lam_level& right) {
+  if (left.kind == LAM_LEVEL_INTEGER) return left.integer < right.integer;
+  if (left.kind == LAM_LEVEL_FLOAT) return left.real < right.real;
+  return std::string_view(left.text, left.size) < std::string_view(right.text, right.size);
+}
+
 /// How the rows of an Arrow array lie in its buffers and children.
 enum class Layout : uint8_t {
   kNull,
@@ -73,6 +80,7 @@ struct Field {
   int32_t tag = 0;    // of a number, a text or a dictionary's indices
   int64_t width = 0;  // bytes of a value or an offset; items of a fixed list
   bool nullable = false;
+  bool ordered = false;  // a dictionary's order is that of its values
   Marks marks;
   std::vector<Field> children;  // a dictionary's one child is its values
   std::vector<int8_t> members;  // of a union: the child for each type id, or -1
