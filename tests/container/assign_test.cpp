@@ -186,6 +186,10 @@ TEST_CASE("equality compares values") {
   CHECK_FALSE(array("9007199254740993").equals(array("9007199254740992.0")));
   CHECK_FALSE(array("-1").equals(array("18446744073709551615")));
   CHECK_FALSE(array("true").equals(array("1")));
+  CHECK(array("[[1], [2, 3]]").equals(array("[[1], [2, 3]]", "2 * var * int64")));
+  CHECK_FALSE(array("[[1], [2, 3]]").equals(array("[[1], [2, 4]]", "2 * var * int64")));
+  CHECK_FAILS(array("1").equals(array("1"), 1U << 20), UNSUPPORTED, "a flag is set");
+  CHECK_FAILS(array("[1]")[SIZE_MAX], INDEX, "out of range");
   CHECK_FALSE(array("[]", "0 * 2 * int8").equals(array("[]", "0 * 3 * int8")));
   const Array odd = array("[nan, null]");
   CHECK_FALSE(odd.equals(odd, LAM_EQUAL_NAN));

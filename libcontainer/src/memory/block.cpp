@@ -131,6 +131,7 @@ lam_error* lam_block_new(int64_t size, uint32_t flags, const lam_allocator* allo
                          lam_block** out) {
   return produce(out, [&] {
     check_size(size);
+    check_flags(flags, LAM_BLOCK_READONLY | LAM_BLOCK_ZEROED);
     BlockRef block = lam_block::allocate(size, (flags & LAM_BLOCK_ZEROED) != 0, 1, allocator);
     if ((flags & LAM_BLOCK_READONLY) != 0) block->freeze();
     return block;
@@ -141,6 +142,7 @@ lam_error* lam_block_wrap(void* data, int64_t size, uint32_t flags, void (*relea
                           void* context, lam_block** out) {
   return produce(out, [&] {
     check_size(size);
+    check_flags(flags, LAM_BLOCK_READONLY);
     if (size != 0) required_handle(data, "data");
     BlockRef block = lam_block::wrap(data, size, release, context);
     if ((flags & LAM_BLOCK_READONLY) != 0) block->freeze();

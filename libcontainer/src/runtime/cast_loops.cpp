@@ -17,7 +17,7 @@ HWY_BEFORE_NAMESPACE();
 namespace lamina::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
+namespace hn = hwy::HWY_NAMESPACE;  // NOLINT(misc-unused-alias-decls): used for each target
 
 template <class To, class From, auto Convert>
 void each(std::byte* __restrict to, const std::byte* __restrict from, int64_t count) {

@@ -182,9 +182,14 @@ using namespace lamina::core;
 lam_error* lam_array_equal(const lam_array* left, const lam_array* right, uint32_t flags,
                            lam_bool* out) {
   return guard([&] {
-    const Node& a = root_of(left, "left");
-    const Node& b = root_of(right, "right");
+    Node a = root_of(left, "left");
+    Node b = root_of(right, "right");
     required(out, "out");
+    check_flags(flags, LAM_EQUAL_STRICT | LAM_EQUAL_MISSING | LAM_EQUAL_NAN);
+    // Inference makes the outermost dimension of ragged lists `var`, and functions make it fixed.
+    if (std::ranges::count(left->shape(), LAM_RAGGED) != 0) {
+      a.outer_var = b.outer_var = false;
+    }
     Cursor first(a);
     Cursor second(b);
     *out = list_depth(a) == list_depth(b) && same_extents(left->shape(), right->shape()) &&

@@ -64,6 +64,7 @@ lam_error* lam_array_from_slots(const lam_type* dtype, int64_t count, const lam_
                                 const lam_place* validity, const lam_block* const* blocks,
                                 int64_t block_count, uint32_t flags, lam_array** out) {
   return produce(out, [&] {
+    check_flags(flags, LAM_SLOTS_TRUSTED);
     Node root;
     root.set_dtype(Type::borrow(required_handle(dtype, "dtype")));
     if (root.kind != Kind::kText) {

@@ -235,8 +235,10 @@ lam_error* lam_array_transpose(const lam_array* array, const int32_t* axes, int3
 
 lam_error* lam_array_reshape(const lam_array* array, int32_t ndim, const int64_t* shape,
                              uint32_t flags, lam_array** out) {
-  return produce(out,
-                 [&] { return make_array(reshape(array, required_shape(shape, ndim), flags)); });
+  return produce(out, [&] {
+    check_flags(flags, LAM_RESHAPE_MAY_COPY | LAM_RESHAPE_FORTRAN);
+    return make_array(reshape(array, required_shape(shape, ndim), flags));
+  });
 }
 
 lam_error* lam_array_broadcast(const lam_array* array, int32_t ndim, const int64_t* shape,

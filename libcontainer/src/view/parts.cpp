@@ -292,6 +292,7 @@ lam_error* lam_array_unnest(const lam_array* array, uint32_t flags, lam_array** 
   return guard([&] {
     required(offsets, "offsets");
     required(values, "values");
+    check_flags(flags, LAM_UNNEST_KEEP_HIDDEN);
     auto [bounds, items] = unnest(with_rows(array), flags);
     ArrayRef first = make_array(std::move(bounds));
     *values = make_array(std::move(items)).release();

@@ -148,9 +148,7 @@ UserKernel::UserKernel(const lam_kernel& given)
       context(given.context),
       thread_safe((given.flags & LAM_KERNEL_THREAD_SAFE) != 0),
       cost(given.nanoseconds == 0 ? 1 : std::min(given.nanoseconds, 1e12)) {
-  if ((given.flags & ~uint32_t{LAM_KERNEL_THREAD_SAFE | LAM_KERNEL_NEVER_FAILS}) != 0) {
-    fail(LAM_ERROR_UNSUPPORTED, "a flag is set that Lamina {} does not know", lam_version());
-  }
+  check_flags(given.flags, LAM_KERNEL_THREAD_SAFE | LAM_KERNEL_NEVER_FAILS);
   if (std::isnan(cost) || cost < 0) fail(LAM_ERROR_VALUE, "nanoseconds is {}", cost);
   if (int{element != nullptr} + int{core != nullptr} + int{general != nullptr} != 1) {
     fail(LAM_ERROR_VALUE, "exactly one of element, core and general must be set");
@@ -197,9 +195,7 @@ using namespace lamina;
 
 lam_error* lam_table_new(uint32_t flags, lam_table** out) {
   return produce(out, [&] {
-    if ((flags & ~uint32_t{LAM_TABLE_BUILTINS}) != 0) {
-      fail(LAM_ERROR_UNSUPPORTED, "a flag is set that Lamina {} does not know", lam_version());
-    }
+    check_flags(flags, LAM_TABLE_BUILTINS);
     auto table = std::make_unique<Table>();
     if (flags != 0) add_builtins(*table);
     return table;

@@ -40,7 +40,10 @@ struct Key : lam_key {
   constexpr explicit Key(lam_key item) noexcept : lam_key(item) {}
   template <std::integral Integer>
   constexpr Key(Integer index) noexcept
-      : lam_key{LAM_KEY_INDEX, static_cast<int64_t>(index), 0, 0, nullptr, 0} {}
+      : lam_key{LAM_KEY_INDEX, static_cast<int64_t>(index), 0, 0, nullptr, 0} {
+    // An unsigned index that has wrapped must not count from the end.
+    if (std::is_unsigned_v<Integer> && start < 0) start = INT64_MAX;
+  }
   constexpr Key(const Slice& slice) noexcept
       : lam_key{LAM_KEY_SLICE, part(slice.start), part(slice.stop), part(slice.step), nullptr, 0} {}
   template <std::convertible_to<std::string_view> Text>

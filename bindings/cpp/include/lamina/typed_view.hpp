@@ -267,6 +267,7 @@ class OptionalElement {
     *value_ = value;
     mark(true);
   }
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it copies the value, not the pointers
   LAMINA_HOST_DEVICE void operator=(const OptionalElement& other) const noexcept { copy(other); }
   template <class Other>
   LAMINA_HOST_DEVICE void operator=(const OptionalElement<Other>& other) const noexcept {

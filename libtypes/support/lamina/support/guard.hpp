@@ -82,6 +82,13 @@ inline std::string_view required_text(const char* data, size_t size, const char*
   return size == 0 ? std::string_view() : std::string_view(&required(data, name), size);
 }
 
+/// Refuses the flags of a later version, which would otherwise be ignored.
+inline void check_flags(uint32_t flags, uint32_t known) {
+  if ((flags & ~known) != 0) {
+    fail(LAM_ERROR_UNSUPPORTED, "a flag is set that Lamina {} does not know", lam_version());
+  }
+}
+
 /// Runs the body of a C function whose result, a Handle or unique_ptr, goes to `*out`.
 template <class T>
 lam_error* produce(T** out, auto&& body) noexcept {
