@@ -171,7 +171,7 @@ TEST_CASE("divmod gives both results, and never traps") {
                                      {"int64", "-9223372036854775808"}}) {
     const Array x = array("[" + least + ", -9, 9]", "3 * " + dtype);
     const Array y = array("[-1, 4, 0]", "3 * " + dtype);
-    on_each_target([&, least = least] {
+    on_each_target([&] {
       const std::vector<Array> both = Function("divmod").results({x, y});
       CHECK(text(both.at(0)) == "[" + least + ", -3, 0]");
       CHECK(text(both.at(1)) == "[0, 3, 0]");

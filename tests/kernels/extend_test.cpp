@@ -59,6 +59,14 @@ TEST_CASE("an element kernel gets strides, casts, missing values, ragged rows an
   CHECK_FAILS(Function("f"), VALUE, "there is no function 'f'");
 }
 
+TEST_CASE("an element kernel reduces and folds missing values and ragged rows") {
+  const FunctionTable table = FunctionTable::make();
+  const Function f = table.add_element("f", [](double x, double y) noexcept { return 2 * x - y; });
+  CHECK(text(call("reduce", {f, array("[1.0, null, 5.0]")})) == "-3.0");
+  CHECK(text(call("reduce", {f, array("[[1.0, 5.0, 1.0], [], [3.0]]"), 1})) == "[-7.0, null, 3.0]");
+  CHECK(text(call("fold", {f, 4.0, array("[null, 1.0]")})) == "7.0");
+}
+
 TEST_CASE("an element kernel's error names the place, skips missing values and spares out") {
   const FunctionTable table = FunctionTable::make();
   const auto body = [](int64_t x) {

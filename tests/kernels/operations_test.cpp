@@ -232,12 +232,10 @@ TEST_CASE("bool operations take any byte but 0 as true") {
   const auto [x, y] =
       pairs<uint8_t>({0, 1, 2, 128, 255}, [](auto& random) { return random() % 3; });
   const std::set<std::string> refused{"subtract", "negative", "positive"};
-  on_each_target([&, &x = x, &y = y] {
+  on_each_target([&] {
     for (const auto& [name, reference] : kOnIntegers) {
       INFO(name);
-      const auto result = [&, &name = name] {
-        return run(name, array_of(x, "bool"), array_of(y, "bool"));
-      };
+      const auto result = [&] { return run(name, array_of(x, "bool"), array_of(y, "bool")); };
       if (refused.contains(name)) {
         CHECK_FAILS(result(), TYPE, "no kernel for (bool");
         continue;
@@ -283,7 +281,7 @@ TEST_CASE("complex operations agree with std::complex") {
                std::pair{"complex32", 2e-3}, std::pair{"bcomplex32", 1e-2});
   const Array a = as(array_of(x, "complex128"), dtype);
   const Array b = as(array_of(y, "complex128"), dtype);
-  on_each_target([&, &x = x, &y = y, dtype = dtype, tolerance = tolerance] {
+  on_each_target([&] {
     for (const auto& [name, reference] : kOnComplex) {
       INFO(name << " of " << dtype);
       const auto result = values_of<Complex>(as(run(name, a, b), "complex128"));
@@ -302,7 +300,7 @@ TEST_CASE("comparisons of int64 with uint64 are exact") {
   const std::vector<uint64_t> edges{0,         1,          1ULL << 53, (1ULL << 53) + 1,
                                     INT64_MAX, 1ULL << 63, UINT64_MAX};
   const auto [x, y] = pairs<uint64_t>(edges, [](auto& random) { return random(); });
-  on_each_target([&, &x = x, &y = y] {
+  on_each_target([&] {
     for (const char* name :
          {"equal", "not_equal", "less", "less_equal", "greater", "greater_equal"}) {
       std::vector<uint8_t> signed_first;

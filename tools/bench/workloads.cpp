@@ -63,6 +63,7 @@ Trial by_element(int64_t bytes, std::function<Array()> lamina, int64_t count, au
   const Array out = make<T>(count);
   const auto loop = [=] {
     T* __restrict const to = at<T>(out);
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): a local stays in registers
     const auto own = element;
     for (int64_t i = 0, end = count; i < end; ++i) to[i] = own(i);
   };

@@ -113,7 +113,9 @@ class Mapping {
     for (size_t i = 0; i < results_.size(); ++i) {
       const Array& out = results_[i];
       if (!out) continue;
-      check_output(out, kernel_.types[inputs_ + i], optional_);
+      // Whether a value is missing shows later, too late for a call with several outputs.
+      check_output(out, kernel_.types[inputs_ + i], optional_ && results_.size() > 1);
+      if (optional_ && !has_optional_dtype(out)) continue;
       if (kernel_.fallible || out.is(LAM_ARRAY_COLUMNS) || has_optional_lists(out) ||
           std::any_of(arrays_.begin(), arrays_.begin() + inputs_, has_optional_lists)) {
         continue;

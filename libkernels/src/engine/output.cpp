@@ -28,7 +28,10 @@ void check_output(const Array& out, const lam_type* element, bool optional) {
 
 Array deliver(Array result, const Array& out, bool broadcasts) {
   if (!out) return result;
-  check_output(out, result.dtype().get(), has_optional_dtype(result));
+  // Reductions over ragged rows give ?T, and `x /= max(x)` must not fail for that alone.
+  const bool misfits = has_optional_dtype(result) && !has_optional_dtype(out) &&
+                       *data_of<uint8_t>(call("any", {call("is_missing", {result})})) != 0;
+  check_output(out, result.dtype().get(), misfits);
   const std::span<const int64_t> have = result.shape();
   const std::span<const int64_t> want = out.shape();
   const auto fits = [&](int64_t extent, int64_t room) {

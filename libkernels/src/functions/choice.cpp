@@ -163,7 +163,9 @@ bool where_on_any_type(Call& call) {
   // A single value takes the other's type, as a host number does.
   if (first.array && second.array && (first.depth == 0) != (second.depth == 0)) {
     Items& single = first.depth == 0 ? first : second;
-    single = as_item_of(first.depth == 0 ? second : first, single.array);
+    const Items& other = first.depth == 0 ? second : first;
+    // A text may be too long for fixed strings, so those become strings instead.
+    if (tag_of(other.array) != LAM_TAG_FIXED_STRING) single = as_item_of(other, single.array);
   }
   call.give(deliver(choose(call.value("condition"), first, second), single_out(call), true));
   return true;

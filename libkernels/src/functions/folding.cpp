@@ -5,6 +5,7 @@
 #include "engine/host.hpp"
 #include "engine/operation.hpp"
 #include "engine/output.hpp"
+#include "extend/user_kernel.hpp"
 #include "lamina/support/guard.hpp"
 #include "reduce/partials.hpp"
 #include "registry/builtins.hpp"
@@ -156,14 +157,18 @@ class Folding {
 
   /// The element kernel for two types.
   const Kernel* resolve(const Type& left, const Type& right) {
-    const Array samples[] = {Array::empty(left, {0}), Array::empty(right, {0})};
+    const int64_t none[] = {0};
+    const Array samples[] = {Array::empty(left, std::span(none)),
+                             Array::empty(right, std::span(none))};
     const Value values[] = {samples[0], samples[1]};
     const lam_value* const operands[] = {&values[0], &values[1]};
     const Operation* const own = function_.operation.get();
     const Kernel* kernel =
         own != nullptr && own->input_count() == 2 ? own->resolve(operands) : nullptr;
     is_own_ = kernel != nullptr;
-    return kernel;
+    if (is_own_ || function_.positional_count != 2) return kernel;
+    const UserKernel* const added = resolve_user_kernel(function_, operands).kernel;
+    return added != nullptr && added->element != nullptr ? &added->tiles : nullptr;
   }
 
   /// A kernel whose result can be its first input again.

@@ -34,11 +34,6 @@ Array unset_bits(const Validity& bits, std::span<const int64_t> shape) {
   return result;
 }
 
-/// The position of a categorical's NA level, or -1.
-int64_t na_level(const Type& type) {
-  return type.tag() == LAM_TAG_CATEGORICAL ? type.find_level({LAM_LEVEL_NA, 0, 0, nullptr, 0}) : -1;
-}
-
 /// A view of the levels' positions in a strided array of categoricals.
 Array codes_of(const Array& categoricals) {
   lam_place data{};
@@ -89,7 +84,7 @@ Array fill_items(const Items& x, const Array& value) {
     const bool holds_lists = x.depth < x.array.ndim();
     filler.array = value.copy(holds_lists ? dtype : dtype.with_optional(false));
   }
-  const Array result = choose(missing_items(x), filler, x);
+  Array result = choose(missing_items(x), filler, x);
   if (can_miss(filler) && can_miss(x)) return result;
   const Nested nested = items_of(result, result.ndim() - (x.array.ndim() - x.depth));
   return with_levels(nested.levels, without_validity(nested.values));
@@ -157,8 +152,7 @@ Array fill_fields(const Array& x, const Array& value) {
     }
     return items_of(field, field.ndim() - own_dims).values;
   };
-  const Array result =
-      with_levels(frame.levels, from_members(dtype, frame.values.shape(), {}, column));
+  Array result = with_levels(frame.levels, from_members(dtype, frame.values.shape(), {}, column));
   if (!dtype.optional() || !has_optional_dtype(value)) return result;
   return keep_items(Items::elements(result), apply("logical_not", {both_missing}));
 }
@@ -181,6 +175,10 @@ void mask(Call& call) {
 }
 
 }  // namespace
+
+int64_t na_level(const Type& type) {
+  return type.tag() == LAM_TAG_CATEGORICAL ? type.find_level({LAM_LEVEL_NA, 0, 0, nullptr, 0}) : -1;
+}
 
 Array missing_items(const Items& items) {
   const Array x = plain(items.array);

@@ -5,6 +5,9 @@
 
 namespace lamina {
 
+/// The position of a categorical's NA level, or -1.
+int64_t na_level(const Type& type);
+
 /// Bools, true for each item that is missing. A categorical's NA level counts as missing.
 Array missing_items(const Items& items);
 

@@ -43,6 +43,11 @@ void accumulate(const Scan& scan, Call& call) {
   const Tag result = dtype != 0 ? dtype : widest_integer(tag_of(x));
   const bool initial = !scan.flattens && call.flag("include_initial");
   const Array out = call.array("out");
+  // An empty array can have more rows than there is time to visit.
+  if (axis && !initial && x.strides().data() != nullptr && element_count(x.shape()) == 0) {
+    const lam_type* const type = number_type(result, has_optional_dtype(x));
+    return call.give(deliver(new_array(type, x.shape()), out));
+  }
   Array values = running_values(scan.accumulation, narrowed(x, result, widest(result)), axis,
                                 result, initial, out);
   call.give(values.get() == out.get() ? out : deliver(std::move(values), out));
@@ -70,12 +75,13 @@ void diff(Call& call) {
   int64_t order = call.integer("n");
   if (order < 0) fail(LAM_ERROR_VALUE, "n must not be negative, but is {}", order);
 
+  const Array out = call.array("out");
+  if (order == 0) return call.give(deliver(plain(x.copy()), out));
+
   std::vector<Array> parts{read_edge(call, "prepend", x, axis), x,
                            read_edge(call, "append", x, axis)};
   std::erase_if(parts, [](const Array& part) { return !part; });
   if (parts.size() > 1) x = lamina::call("concat", {Value::arrays(parts)}, {{"axis", axis}});
-  const Array out = call.array("out");
-  if (order == 0) return call.give(deliver(parts.size() > 1 ? x : plain(x.copy()), out));
   for (; order > 1; --order) {
     // Without elements only the axis can still shrink, so a huge n need not be counted down.
     if (has_no_elements(x)) {

@@ -1,8 +1,10 @@
 // Functions that take some items of an array.
 #include "select/selection.hpp"
 
+#include "engine/apply.hpp"
 #include "engine/arrays.hpp"
 #include "engine/output.hpp"
+#include "functions/missing.hpp"
 #include "registry/builtins.hpp"
 #include "select/gather.hpp"
 #include "select/indices.hpp"
@@ -108,6 +110,10 @@ void drop_missing(Call& call) {
   if (x.ndim() == 0) fail(LAM_ERROR_VALUE, "x has no dimensions to drop anything from");
   const AxisSet axes = read_axes(call, "axis", x.ndim());
   Array result = x;
+  if (axes.back() && na_level(x.dtype()) >= 0) {
+    result =
+        keep_items(Items::elements(x), apply("logical_not", {missing_items(Items::elements(x))}));
+  }
   for (int32_t axis = x.ndim(); axis-- > 0;) {
     if (axes[axis] && has_optional_items(result, axis)) result = drop_along(result, axis);
   }

@@ -168,6 +168,10 @@ std::vector<Parameter> parameters_of(const Statistic& statistic) {
 
 /// Bools of no meaning that are missing where the elements are.
 Array stand_in(const Array& x) {
+  if (tag_of(x) == LAM_TAG_CATEGORICAL) {  // whose level NA is missing too
+    const Array present = apply("logical_not", {call("is_missing", {x})});
+    return call("mask", {present, present});
+  }
   return map_values(x, [](const Array& values) {
     const Array blank = Array::empty(Type::primitive(LAM_TAG_BOOL)).broadcast(values.shape());
     return has_optional_dtype(values) ? with_validity(blank, validity(values)) : blank;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "lamina/support/simd.hpp"
 #include "ops/native.hpp"
@@ -36,7 +37,7 @@ HWY_INLINE int64_t find_first(const T* from, int64_t readable, T wanted) {
     }
     if (found != 0) return at + std::countr_zero(found);
   }
-  while (at + 1 < readable && from[at] != wanted && from[at] == from[at]) ++at;
+  while (at + 1 < readable && from[at] != wanted && !std::isnan(from[at])) ++at;
   return at;
 }
 

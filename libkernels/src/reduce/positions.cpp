@@ -1,6 +1,7 @@
 // argmin and argmax. A row is folded to its extreme, which is then looked for while the row is in
 // the cache. Columns keep their best so far.
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "engine/host.hpp"
@@ -116,7 +117,7 @@ void keep_best(void* state, int64_t* lists, const Piece& piece, const Slab& slab
     for (int64_t i = 0; i < width; ++i) {
       const bool is_no_better = Greatest ? values[i] <= best[i] : values[i] >= best[i];
       if (is_no_better && lists[i] >= 0) continue;
-      if (best[i] != best[i] || !piece.is_present(row * width + i)) continue;  // a NaN stays
+      if (std::isnan(best[i]) || !piece.is_present(row * width + i)) continue;  // a NaN stays
       best[i] = values[i];
       lists[i] = slab.list + row;
     }

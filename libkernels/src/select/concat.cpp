@@ -64,7 +64,9 @@ Type dense_dtype(Arrays arrays) {
   if (!all(arrays, is_raw)) return {};
   Type dtype = bare_dtype(arrays[0]);
   if (all(arrays, [](const Array& array) { return is_number(tag_of(array)); })) {
-    Tag tag = dtype.tag();
+    // From the highest sort, since integers that meet first can widen past what it needs.
+    Tag tag = tag_of(*std::ranges::max_element(
+        arrays, {}, [](const Array& array) { return sort_of(tag_of(array)); }));
     for (const Array& array : arrays) tag = promote(tag, tag_of(array));
     dtype = Type::primitive(tag);
   } else if (!all(arrays, [&](const Array& array) { return bare_dtype(array) == dtype; })) {
@@ -192,12 +194,25 @@ Array append_unified(Arrays arrays) {
   return append(each(arrays, [&](const Array& array) { return array.copy(dtype); }));
 }
 
+/// Whether there are both strings and fixed strings, and nothing else.
+bool mixes_strings(Arrays arrays) {
+  const auto count = [&](Tag tag) { return std::ranges::count(arrays, tag, tag_of); };
+  const auto fixed = count(LAM_TAG_FIXED_STRING);
+  return fixed > 0 && fixed < std::ssize(arrays) &&
+         fixed + count(LAM_TAG_STRING) == std::ssize(arrays);
+}
+
 Array append_elements(Arrays given, int64_t count) {
   std::vector<std::pair<Validity, int64_t>> parts;
   for (const Array& array : given) parts.emplace_back(validity(array), array.shape()[0]);
   const Validity bits = append_bits(parts);
   const std::vector<Array> arrays = each(given, without_validity);
   const Type dtype = arrays[0].dtype();
+  if (mixes_strings(arrays)) {
+    const Type string = Type::primitive(LAM_TAG_STRING);
+    return append_text(each(arrays, [&](const Array& array) { return array.copy(string); }), count,
+                       bits);
+  }
   for (const Array& array : arrays) {
     const Type other = array.dtype();
     if (other.tag() != dtype.tag() || other.child_count() != dtype.child_count() ||

@@ -69,7 +69,7 @@ Array map_flat(const Array& array, const std::function<Array(const Array&)>& fun
 }
 
 Array flat_positions(const Array& values) {
-  const Array positions = reinterpret(values, Type::primitive(LAM_TAG_INT64));
+  Array positions = reinterpret(values, Type::primitive(LAM_TAG_INT64));
   const int64_t missing = values.dtype().find_level({LAM_LEVEL_NA, 0, 0, nullptr, 0});
   if (missing < 0) return positions;
   const Array dense = dense_numbers(positions, LAM_TAG_INT64);

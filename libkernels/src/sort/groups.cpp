@@ -267,7 +267,7 @@ Array Groups::arrange(const Array& items) const {
   }
   // The commonest values go straight to their places, so that they are read in order and once.
   const Array values = plain(items);
-  const Array result = new_array(values.dtype().with_optional(false).get(), {size_});
+  Array result = new_array(values.dtype().with_optional(false).get(), {size_});
   const auto move = [&]<class Word>(Word* out) {
     scatter(out, [data = data_of<std::byte>(values), stride = values.strides()[0]](int64_t i) {
       Word word;

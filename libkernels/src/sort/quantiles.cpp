@@ -53,7 +53,7 @@ Array quantiles_of(const Lanes& lanes, std::span<const double> qs, Method method
   const Array ends = new_array(number_type(keys.tag()), {checked_mul(size, 2)});
   K* const lows = data_of<K>(ends);
   K* const highs = lows + size;
-  const Array results = new_array(number_type(LAM_TAG_FLOAT64), {size});
+  Array results = new_array(number_type(LAM_TAG_FLOAT64), {size});
   auto* const fractions = data_of<double>(results);
   const bool has_nans = keys.saw(kSawNan);
   for_row_spans(rows, 2, [&, all = keys.data()](int64_t first, int64_t last) {

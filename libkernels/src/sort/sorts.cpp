@@ -1,5 +1,6 @@
 // sort, argsort and top_k.
 #include <bit>
+#include <cmath>
 
 #include "engine/apply.hpp"
 #include "lamina/strided.h"
@@ -25,6 +26,9 @@ struct Along {
     axes[axis] = true;
   }
 
+  /// Such an array can have more lanes than there is time to visit.
+  bool is_empty() const { return ragged_depth(x) == 0 && element_count(x.shape()) == 0; }
+
   Array x;
   int32_t axis = 0;
   AxisSet axes;
@@ -46,7 +50,7 @@ void restore_floats(const NumberKeys<K>& keys, const Array& values, const Ranges
       if (minds_zeros) zeros = std::find(zeros, nans, 0);
       K* const end = nans;
       for (int64_t i = start; i < rows.at(row + 1); ++i) {
-        if (given[i] != given[i] && present(i)) *--nans = std::bit_cast<K>(given[i]);
+        if (std::isnan(given[i]) && present(i)) *--nans = std::bit_cast<K>(given[i]);
         if (minds_zeros && given[i] == 0 && present(i)) *zeros++ = std::bit_cast<K>(given[i]);
       }
       std::reverse(nans, end);
@@ -106,6 +110,12 @@ Array take_in_lanes(const Lanes& lanes, const Array& positions, const Ranges& ro
 
 void sort(Call& call) {
   const Along along(call);
+  if (along.is_empty()) {
+    const Tag own = tag_of(along.x);
+    const Type dtype =
+        is_number(own) ? Type::borrow(number_type(own, has_optional_dtype(along.x))) : Type();
+    return give_results(call, {dtype ? along.x.copy(dtype) : along.x.copy()});
+  }
   const Lanes lanes(along.x, along.axes);
   const bool descending = call.flag("descending");
   const Tag tag = tag_of(along.x);
@@ -122,6 +132,9 @@ void sort(Call& call) {
 
 void argsort(Call& call) {
   const Along along(call);
+  if (along.is_empty()) {
+    return give_results(call, {new_array(number_type(LAM_TAG_INT64), along.x.shape())});
+  }
   const Lanes lanes(along.x, along.axes);
   const Array order = order_of(lanes, call.flag("descending"));
   if (lanes.crosses_lists()) {
