@@ -31,6 +31,7 @@ from lamina._plugins import load_plugin as load_plugin
 from lamina._types import ApplySpec as ApplySpec
 
 __version__: str = _core.version
+gufunc = Function  # XND's name
 
 if _typing.TYPE_CHECKING:
     from lamina._functions import *

@@ -75,6 +75,13 @@ def itemsize(self: Array) -> int:
 
 
 @member_of(Array, property)
+def nbytes(self: Array) -> int:
+    """The bytes of the elements, without bitmaps, offsets and what strings point to."""
+    count = self.size
+    return self.itemsize * (len(find("flatten")(self)) if count is None else count)
+
+
+@member_of(Array, property)
 def align(self: Array) -> int:
     """The alignment of the type in bytes."""
     return self.dtype.align
@@ -185,6 +192,8 @@ def __contains__(self: Array, value: object) -> bool:
 
 @member_of(Array)
 def __str__(self: Array) -> str:
+    if self.ndim == 0 and isinstance(text := _core.head(self, 1), str):
+        return text
     return _core.text(self, _LINE_WIDTH)
 
 
@@ -244,8 +253,33 @@ def reshape(self: Array, *shape: Any, order: str | None = None, copy: bool | Non
 
 @member_of(Array)
 def ravel(self: Array, order: str | None = None) -> Array:
-    """The leading fixed dimensions as one, in a view if that can be."""
+    """All elements in one dimension, in a view if that can be."""
+    if None in self.shape and order in (None, "C"):
+        return _view("flatten", self)
     return _view("reshape", self, -1, order)
+
+
+@member_of(Array)
+def flatten(self: Array, axis: int | None = None) -> Array:
+    """A copy of what `lamina.flatten` gives."""
+    return _view("flatten", self, axis).copy()
+
+
+def _part(name: str, x: Array) -> Array:
+    # It is a copy, so a write to it would be lost.
+    return like(x, _core.readonly(find(name)(x)))
+
+
+@member_of(Array, property)
+def real(self: Array) -> Array:
+    """The array itself, or if it is complex a read-only copy of the real parts."""
+    return _part("real", self) if _core.required(self.dtype).iscomplex() else self
+
+
+@member_of(Array, property)
+def imag(self: Array) -> Array:
+    """A read-only copy of the imaginary parts."""
+    return _part("imag", self)
 
 
 @member_of(Array)
@@ -260,6 +294,14 @@ def transpose(self: Array, *axes: Any, permute: Sequence[int] | None = None) -> 
 def T(self: Array) -> Array:
     """A view with the dimensions reversed."""
     return _view("permute_dims", self)
+
+
+@member_of(Array, property)
+def mT(self: Array) -> Array:
+    """A view with the last two dimensions swapped."""
+    if self.ndim < 2:
+        raise ValueError(f"{_core.pattern(self)} has fewer than two dimensions")
+    return _view("permute_dims", self, (*range(self.ndim - 2), self.ndim - 1, self.ndim - 2))
 
 
 @member_of(Array)

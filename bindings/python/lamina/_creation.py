@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
 from lamina import _core
@@ -14,7 +14,7 @@ from lamina._values import as_integers
 if TYPE_CHECKING:
     from lamina._core import _Level, _TypeLike
 
-__all__ = ["array", "asarray", "data_shapes", "empty", "typeof"]
+__all__ = ["array", "asarray", "data_shapes", "empty", "records", "typeof"]
 
 
 def array(
@@ -89,6 +89,25 @@ def empty(
     if dtype is not None:
         raise TypeError("give a whole type, or a shape and a dtype")
     return _core.empty_of_type(Type(shape))
+
+
+def records(
+    columns: Mapping[str, object] | Sequence[object],
+    /,
+    names: Sequence[str] | None = None,
+    *,
+    ndim: int = 1,
+) -> Array:
+    """Records whose fields are views of the columns: a dict, or a list and its `names`.
+
+    A list without names gives tuples. The columns share their first `ndim` dimensions.
+    """
+    if isinstance(columns, Mapping):
+        if names is not None:
+            raise TypeError("give a dict of columns or names, not both")
+        names, columns = list(columns), list(columns.values())
+    result: Array = find("records")(columns, names, ndim=ndim)
+    return result
 
 
 def typeof(value: object, dtype: _TypeLike | None = None) -> Type:

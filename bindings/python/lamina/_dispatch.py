@@ -25,7 +25,6 @@ _UFUNCS = {
     "arctan2": "atan2",
     "arctanh": "atanh",
     "conjugate": "conj",
-    "rint": "round",
 }
 _REDUCTIONS = {
     "add": "sum",
@@ -52,10 +51,11 @@ _ROUTES = {
     "any": _Route(1, "axis out keepdims"),
     "argmax": _Route(1, "axis out"),
     "argmin": _Route(1, "axis out"),
-    "argsort": _Route(1, "axis"),
+    "argsort": _Route(1, "axis kind"),
     "around": _Route(1, "decimals out", "round"),
     "astype": _Route(2),
-    "clip": _Route(3, "out"),
+    "bincount": _Route(1, "weights minlength"),
+    "clip": _Route(1, "min max out"),
     "concatenate": _Route(1, "axis out", "concat"),
     "copy": _Route(1),
     "count_nonzero": _Route(1, "axis"),
@@ -64,8 +64,11 @@ _ROUTES = {
     "cumulative_prod": _Route(1),
     "cumulative_sum": _Route(1),
     "diff": _Route(1, "n axis"),
+    "empty_like": _Route(1, "dtype"),
     "full_like": _Route(2, "dtype"),
+    "histogram": _Route(1, "bins range density weights"),
     "imag": _Route(1),
+    "isin": _Route(2),
     "max": _Route(1, "axis out keepdims"),
     "mean": _Route(1, "axis dtype out keepdims"),
     "median": _Route(1, "axis out"),
@@ -79,13 +82,14 @@ _ROUTES = {
     "roll": _Route(2, "axis"),
     "round": _Route(1, "decimals out"),
     "searchsorted": _Route(2, "side"),
-    "sort": _Route(1, "axis"),
+    "sort": _Route(1, "axis kind"),
     "stack": _Route(1, "axis out"),
     "std": _Route(1, "axis dtype out ddof keepdims"),
     "sum": _Route(1, "axis dtype out keepdims"),
     "take": _Route(2, "axis out"),
     "take_along_axis": _Route(2, "axis"),
     "tile": _Route(2),
+    "unique": _Route(1, "return_index return_inverse return_counts axis"),
     "var": _Route(1, "axis dtype out ddof keepdims"),
     "where": _Route(3),
     "zeros_like": _Route(1, "dtype"),
@@ -133,6 +137,10 @@ def _find(name: str, keywords: dict[str, Any]) -> Function | None:
     known = {name for name, flags, _, _ in function._parameters if flags & _registry.KEYWORD}
     if "ddof" in keywords and "ddof" not in known and "correction" not in keywords:
         keywords["correction"] = keywords.pop("ddof")
+    if "stable" in known:
+        keywords.pop("kind", None)  # a stable sort will do for any
+    if isinstance(keywords.get("bins"), str):
+        return None
     for option in ("dtype", "out"):
         if keywords.get(option) is None:
             keywords.pop(option, None)

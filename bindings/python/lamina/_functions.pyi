@@ -277,8 +277,6 @@ def real(x: object, /, *, dtype: _TypeLike | None = None, out: object = None, cl
     """The real part of each element."""
 def reciprocal(x: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
     """One over each element; integers give float64."""
-def records(columns: Sequence[object], /, names: object = None, *, ndim: SupportsIndex = 1, cls: type[Array] | None = None) -> Array:
-    """Records, or without names tuples, whose fields are views of these columns."""
 def reduce(f: Callable[..., Any], x: object, /, axis: SupportsIndex | Sequence[SupportsIndex] | None = 0, dtype: _TypeLike | None = None, *, axes: SupportsIndex | Sequence[SupportsIndex] | None = 0, keepdims: builtins.bool = False, skip_missing: builtins.bool = True, out: object = None, cls: type[Array] | None = None) -> Array:
     """Combines the elements along some axes with a function of two, from left to right."""
 def remainder(x1: object, x2: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
@@ -482,8 +480,6 @@ class _Methods:
         """The magnitude of each real element, as a float."""
     def fill_missing(self, value: object, /, *, dtype: _TypeLike | None = None, out: object = None, axis: SupportsIndex | None = None) -> Array:
         """Each element of x, or that of value where it is missing; lists by an axis."""
-    def flatten(self, /, axis: SupportsIndex | None = None, *, out: object = None) -> Array:
-        """All elements in one dimension, or with the lists along an axis joined."""
     def floor(self, /, *, dtype: _TypeLike | None = None, out: object = None) -> Array:
         """Each element rounded down."""
     def floor_divide(self, x2: object, /, *, dtype: _TypeLike | None = None, out: object = None) -> Array:
@@ -496,9 +492,6 @@ class _Methods:
         """Whether x1 >= x2, for each pair of elements."""
     def hypot(self, x2: object, /, *, dtype: _TypeLike | None = None, out: object = None) -> Array:
         """The square root of x1 * x1 + x2 * x2, without overflow on the way."""
-    @property
-    def imag(self) -> Array:
-        """The imaginary part of each element, which is 0 for a real one."""
     def invert(self, /, *, dtype: _TypeLike | None = None, out: object = None) -> Array:
         """Another name for bitwise_invert."""
     def is_missing(self, /, axis: SupportsIndex | None = None, *, out: object = None) -> Array:
@@ -573,9 +566,6 @@ class _Methods:
         """The product of the elements along some axes; 1 if there are none."""
     def quantile(self, /, q: object, axis: SupportsIndex | Sequence[SupportsIndex] | None = None, *, method: builtins.str = "linear", keepdims: builtins.bool = False, skip_missing: builtins.bool = True, out: object = None) -> Array:
         """The value that the share q of the elements along some axes lies below; a list of shares gives a leading dimension."""
-    @property
-    def real(self) -> Array:
-        """The real part of each element."""
     def reciprocal(self, /, *, dtype: _TypeLike | None = None, out: object = None) -> Array:
         """One over each element; integers give float64."""
     def remainder(self, x2: object, /, *, dtype: _TypeLike | None = None, out: object = None) -> Array:

@@ -19,10 +19,8 @@ POSITIONAL, KEYWORD, OUTPUT, REPEATED = 1, 2, 4, 8
 _ALSO_METHODS = frozenset(
     {"argsort", "astype", "cumprod", "cumsum", "cumulative_prod", "cumulative_sum"}
     | {"drop_missing", "fill_missing", "is_missing", "nonzero", "repeat", "searchsorted", "take"}
-    | {"flatten"}
 )
-_NOT_METHODS = frozenset({"fold", "reduce", "where"})
-PROPERTIES = frozenset({"imag", "real"})
+_NOT_METHODS = frozenset({"fold", "imag", "real", "reduce", "where"})
 
 functions: dict[str, Function] = {}
 methods: dict[str, Function] = {}
@@ -35,8 +33,7 @@ def refresh() -> None:
         functions[name] = function
         if _is_method(function) and not hasattr(Array, name):
             methods[name] = function
-            wrap = property if name in PROPERTIES else _core.as_method
-            setattr(Array, name, wrap(function))
+            setattr(Array, name, _core.as_method(function))
 
 
 def _is_method(function: Function) -> bool:
@@ -88,6 +85,12 @@ def __signature__(self: Function) -> inspect.Signature:
             for name, flags, _, default in self._parameters
         ]
     )
+
+
+@member_of(Function, property)
+def device(self: Function) -> str:
+    """Where it runs."""
+    return "cpu"
 
 
 @member_of(Function)

@@ -48,6 +48,14 @@ def pprint(self: Type) -> None:
     print(self.pformat())
 
 
+@member_of(Type, property)
+def __numpy_dtype__(self: Type) -> object:
+    # NumPy asks for this from version 2.4 on, wherever it wants a dtype.
+    from lamina import _numpy
+
+    return _numpy.to_ndarray(_core.empty_of_shape((0,), self)).dtype
+
+
 @member_of(Type)
 def __reduce__(self: Type) -> tuple[object, ...]:
     return type(self).deserialize, (self.serialize(),)

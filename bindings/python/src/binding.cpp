@@ -48,6 +48,8 @@ void translate(const std::exception_ptr& thrown, void*) {
     std::rethrow_exception(thrown);
   } catch (const Error& error) {
     set_error(error);
+  } catch (const std::bad_alloc&) {
+    PyErr_NoMemory();
   }
 }
 

@@ -130,6 +130,9 @@ class Arguments {
       return convert_other(keep(nb::handle(object).attr("item")()), parameter);
     } else if (!takes_array && accepts(parameter, LAM_VALUE_TYPE)) {
       return pointer_value(LAM_VALUE_TYPE, held().types.emplace_back(to_type(object)).get());
+    } else if (!takes_array && accepts(parameter, LAM_VALUE_FUNCTION)) {
+      raise(PyExc_TypeError, "argument '%s' must be one of Lamina's functions, not a %s",
+            parameter.name, class_name(object));
     }
     return make_array(object, parameter);
   }
@@ -250,7 +253,9 @@ PyObject* Callee::call(std::span<PyObject* const> arguments, PyObject* names,
   SmallVector<lam_value, 3> values;
   SmallVector<lam_named, 1> keywords;
   for (size_t i = 0; i < count; ++i) {
-    values.push_back(converter.convert(arguments[i], at_position(i)));
+    const lam_parameter& parameter = at_position(i);
+    values.push_back(&parameter == &kUnknownParameter ? lam_value{}
+                                                      : converter.convert(arguments[i], parameter));
   }
   for (size_t i = 0; i < name_count; ++i) {
     const std::string_view name = text_of(PyTuple_GET_ITEM(names, i));

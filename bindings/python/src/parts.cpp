@@ -114,6 +114,7 @@ void add_structure(nb::module_& module) {
     lam_array_release(offsets);
     return values;
   });
+  module.def("readonly", [](const Array& array) { return array.readonly(); });
   module.def("content",
              [](const Array& array) { return Array::from(lam_array_content, array.get()); });
   module.def("validity", [](const Array& array) -> nb::object {

@@ -9,7 +9,7 @@ from pathlib import Path
 import lamina
 from lamina import _registry
 from lamina._core import Function
-from lamina._registry import KEYWORD, OUTPUT, POSITIONAL, PROPERTIES, REPEATED
+from lamina._registry import KEYWORD, OUTPUT, POSITIONAL, REPEATED
 
 TARGET = Path(__file__).resolve().parents[1] / "lamina" / "_functions.pyi"
 
@@ -90,8 +90,6 @@ def declaration(function: Function, as_method: bool) -> str:
         f"def {function.__name__}({', '.join(parts)}) -> {result}:",
         f'    """{description}"""',
     ]
-    if as_method and function.__name__ in PROPERTIES:
-        lines[0:1] = ["@property", f"def {function.__name__}(self) -> Array:"]
     return "".join(f"{indent}{line}\n" for line in lines)
 
 
