@@ -87,18 +87,53 @@ lam_error* run_task(lam_task task, void* context, int64_t index) noexcept {
   }
 }
 
-/// The tasks of one call. They are claimed in order, so all those before a failed one still run.
+/// The tasks of one call, in a run for each thread. A thread starts on its own, so that from call
+/// to call it meets the data that its caches hold, and then helps with the others. All tasks before
+/// a failed one still run.
 class Job {
  public:
-  Job(lam_task task, void* context, int64_t first, int64_t count, int64_t grain) noexcept
-      : task_(task), context_(context), grain_(grain), end_(count), next_(first) {}
+  Job(lam_task task, void* context, int64_t first, int64_t count, int64_t grain,
+      int32_t threads) noexcept
+      : task_(task),
+        context_(context),
+        grain_(grain),
+        run_count_(std::min(threads, kMostRuns)),
+        end_(count) {
+    for (int32_t i = 0; i < run_count_; ++i) {
+      const int64_t end = first + (count - first) / (run_count_ - i);
+      std::construct_at(&runs_[i], first, end);
+      first = end;
+    }
+  }
 
-  /// Runs tasks until none is left. False in the child of a task that forked.
-  bool work() noexcept {
-    while (true) {
-      const int64_t first = next_.fetch_add(grain_, std::memory_order_relaxed);
+  /// Runs tasks until none is left. The caller is thread 0. False in the child of a task that
+  /// forked.
+  bool work(int32_t thread) noexcept {
+    for (int32_t i = 0; i < run_count_; ++i) {
+      if (!work_on(runs_[(thread + i) % run_count_])) return false;
+    }
+    return true;
+  }
+
+  /// For the caller, once the workers have left.
+  lam_error* error() const noexcept { return error_; }
+
+ private:
+  static constexpr int32_t kMostRuns = 64;
+
+  struct alignas(kCacheLine) Run {
+    Run(int64_t first, int64_t last) noexcept : next(first), end(last) {}
+
+    std::atomic<int64_t> next;
+    int64_t end;
+  };
+
+  bool work_on(Run& run) noexcept {
+    while (run.next.load(std::memory_order_relaxed) < run.end) {
+      const int64_t first = run.next.fetch_add(grain_, std::memory_order_relaxed);
       for (int64_t i = 0; i < grain_; ++i) {
-        if (first >= end_.load(std::memory_order_relaxed) - i || first < 0) return true;
+        const int64_t end = std::min(run.end, end_.load(std::memory_order_relaxed));
+        if (first >= end - i || first < 0) return true;
         lam_error* error = run_task(task_, context_, first + i);
         if (generation.load(std::memory_order_relaxed) != generation_) {
           lam_error_release(error);
@@ -107,12 +142,9 @@ class Job {
         if (error != nullptr) record(first + i, error);
       }
     }
+    return true;
   }
 
-  /// For the caller, once the workers have left.
-  lam_error* error() const noexcept { return error_; }
-
- private:
   void record(int64_t index, lam_error* error) noexcept {
     while (recording_.exchange(true, std::memory_order_acquire)) sched_yield();
     if (index < end_.load(std::memory_order_relaxed)) {
@@ -126,11 +158,14 @@ class Job {
   const lam_task task_;
   void* const context_;
   const int64_t grain_;
+  const int32_t run_count_;
   const uint32_t generation_ = generation.load(std::memory_order_relaxed);
   std::atomic<int64_t> end_;  // the count, or the lowest index that failed
   std::atomic<bool> recording_ = false;
   lam_error* error_ = nullptr;
-  alignas(kCacheLine) std::atomic<int64_t> next_;
+  union {
+    Run runs_[kMostRuns];  // only those in use are constructed
+  };
 };
 
 class Pool {
@@ -147,9 +182,9 @@ class Pool {
     const int64_t tasks = count - first;
     const int32_t helpers = recruit(tasks, cost);
     const int64_t claims = std::max<int64_t>(cost / kClaimTime, int64_t{8} * (helpers + 1));
-    Job job(task, context, first, count, std::max<int64_t>(tasks / claims, 1));
+    Job job(task, context, first, count, std::max<int64_t>(tasks / claims, 1), helpers + 1);
     if (helpers > 0) open(job, helpers);
-    if (!job.work()) {
+    if (!job.work(0)) {
       return guard([] {
         fail(LAM_ERROR_UNSUPPORTED, "a task forked, and the child lacks the other threads' work");
       });
@@ -236,12 +271,13 @@ class Pool {
   }
 
   void serve() noexcept {
+    const int32_t thread = ++arrived_;
     int64_t deadline = now() + kSpinTime;
     while (true) {
       const uint32_t epoch = epoch_.load();
       if (stopping_.load()) return;
       if (enter()) {
-        if (!job_->work()) return;
+        if (!job_->work(thread)) return;
         leave();
         deadline = now() + kSpinTime;
       }
@@ -284,6 +320,7 @@ class Pool {
   alignas(kCacheLine) std::atomic<uint32_t> epoch_ = 0;  // changes with each job
   std::atomic<uint32_t> gate_ = 0;
   std::atomic<int32_t> sleepers_ = 0;
+  std::atomic<int32_t> arrived_ = 0;
   std::atomic<bool> stopping_ = false;
   Job* job_ = nullptr;
 
