@@ -196,6 +196,8 @@ TEST_CASE("a list that is built in chunks is what one builder makes of it") {
                                         "2.5",
                                         "9007199254740993",
                                         "true",
+                                        "NaN",
+                                        R"("short")",
                                         R"("longer than twelve bytes")",
                                         "[]",
                                         "[null]",
@@ -240,6 +242,29 @@ TEST_CASE("a list that is built in chunks is what one builder makes of it") {
     REQUIRE(outcome([&] { return lines(large); }) == expected);
     REQUIRE(outcome([&] { return json("[" + replaced(large, "\n", ",") + "]"); }) == expected);
   }
+}
+
+TEST_CASE("flat records load as they do through the builder") {
+  std::mt19937_64 random(12);
+  std::string bytes;
+  for (int row = 0; row < 12000; ++row) {
+    const std::string n = std::to_string(random() % 100000);
+    std::vector<std::string> members{
+        R"("id": -)" + n, R"("mixed": )" + n + (row % 50 == 49 ? ".5" : ""),
+        R"("text": ")" + std::string(random() % 20, 'x') + '"',
+        R"("flag": )"s + (row % 3 == 0 ? "true" : "false"), R"("nothing": null)"};
+    if (row % 7 == 0) std::shuffle(members.begin(), members.end(), random);
+    if (row % 11 == 5) members.pop_back();
+    if (row == 11000) members.emplace_back(R"("late": 1)");
+    bytes += "{";
+    for (const std::string& member : members) bytes += member + ",";
+    bytes.back() = '}';
+    bytes += "\n";
+  }
+  const Array built = load_bytes(bytes, {.format = "jsonl", .type = Type("N * T")});
+  CHECK(lines(bytes).pattern() == built.pattern());
+  CHECK(same(lines(bytes), built));
+  CHECK_FAILS(lines(bytes + R"({"id": 1, "id": 2})"), VALUE, "(line 12001,");
 }
 
 TEST_CASE("JSON Lines") {

@@ -52,6 +52,15 @@ Revivals revivals_for(const Request& request) {
   return {wanted.complex && !clashing.complex, wanted.bytes && !clashing.bytes};
 }
 
+/// Visits those that are not blank.
+void for_each_line(std::string_view text, char end, const auto& visit) {
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, text.find(end));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    if (line.starts_with('{') || !trimmed(line).empty()) visit(line);
+  }
+}
+
 class Loader {
  public:
   explicit Loader(const Request& request)
@@ -64,7 +73,7 @@ class Loader {
     const std::vector<Piece> pieces = split_document(document);
     const auto is_items = [](const Piece& piece) { return piece.kind == Piece::Kind::kItems; };
     if (pieces.size() > 2 && std::all_of(pieces.begin() + 1, pieces.end() - 1, is_items)) {
-      const auto record = [&](size_t i, Parser& parser, Builder& list) {
+      const auto record = [&](size_t i, Parser& parser, auto& list) {
         record_piece(pieces[i + 1], parser, list);
       };
       if (Array whole = build_apart(pieces.size() - 2, document.size(), record)) return whole;
@@ -83,7 +92,7 @@ class Loader {
          rest.remove_prefix(chunks.back().size())) {
       chunks.push_back(rest.substr(0, rest.find(end, kPieceSize)));
     }
-    const auto record = [&](size_t i, Parser& parser, Builder& list) {
+    const auto record = [&](size_t i, Parser& parser, auto& list) {
       record_chunk(chunks[i], end, parser, list);
     };
     if (Array whole = build_apart(chunks.size(), document.size(), record)) return whole;
@@ -129,12 +138,24 @@ class Loader {
     progress_.begin_stage(static_cast<int64_t>(bytes), kParsingShare);
     std::vector<Array> arrays(chunks);
     std::atomic<bool> joinable = true;
+    std::atomic<bool> flat = true;
     for_each_with_parser(chunks, bytes, [&](size_t i, Parser& parser) {
       if (!joinable) return;
+      const int64_t max_values = most_values(bytes / chunks, 1);
+      if (flat) {
+        try {
+          FlatRecords records(max_values);
+          record(i, parser, records);
+          arrays[i] = records.finish();
+          return;
+        } catch (const NotFlat&) {
+          flat = false;
+        }
+      }
       Builder list;
       record(i, parser, list);
       try {
-        arrays[i] = finish(list, most_values(bytes / chunks, 1));
+        arrays[i] = finish(list, max_values);
       } catch (const Error&) {
         // The whole list gives the same error, with the right position.
       }
@@ -143,8 +164,8 @@ class Loader {
     return joinable ? join_chunks(arrays, most_values(bytes, kFreeValues)) : Array();
   }
 
-  void record_piece(const Piece& piece, Parser& parser, Builder& builder) {
-    parser.record(piece, builder);
+  void record_piece(const Piece& piece, Parser& parser, auto& target) {
+    parser.record(piece, target);
     progress_.advance(std::ssize(piece.text));
   }
 
@@ -168,18 +189,21 @@ class Loader {
   void record_chunk(std::string_view chunk, char end, Parser& parser, Builder& list) {
     int64_t unreported = std::ssize(chunk);
     list.begin_list();
-    while (!chunk.empty()) {
-      const std::string_view line = chunk.substr(0, chunk.find(end));
-      chunk.remove_prefix(std::min(line.size() + 1, chunk.size()));
-      if (line.size() > kPieceSize && !trimmed(line).empty()) {
-        record_pieces(split_document(line), line.size(), list);
-        unreported -= std::ssize(line);
-      } else if (line.starts_with('{') || !trimmed(line).empty()) {
-        parser.record({Piece::Kind::kValue, line}, list);
-      }
-    }
+    for_each_line(chunk, end, [&](std::string_view line) {
+      if (line.size() <= kPieceSize) return parser.record({Piece::Kind::kValue, line}, list);
+      record_pieces(split_document(line), line.size(), list);
+      unreported -= std::ssize(line);
+    });
     list.end();
     progress_.advance(unreported);
+  }
+
+  void record_chunk(std::string_view chunk, char end, Parser& parser, FlatRecords& records) {
+    for_each_line(chunk, end, [&](std::string_view line) {
+      if (line.size() > kPieceSize) throw NotFlat();
+      parser.record({Piece::Kind::kValue, line}, records);
+    });
+    progress_.advance(std::ssize(chunk));
   }
 
   /// Parsers are used again, since their buffers cost more than a piece's parsing.

@@ -60,6 +60,12 @@ class Parser::State {
     }
   }
 
+  void record(const Piece& piece, FlatRecords& records) {
+    if (piece.kind == Piece::Kind::kValue) return add_flat(parse(piece.text), records);
+    const dom::array items = parse("[", piece.text, "]").get_array().value_unsafe();
+    for (const dom::element item : items) add_flat(item, records);
+  }
+
  private:
   static dom::object object(dom::element element) { return element.get_object().value_unsafe(); }
 
@@ -138,6 +144,24 @@ class Parser::State {
     }
   }
 
+  void add_flat(dom::element element, FlatRecords& records) {
+    if (!element.is_object()) throw NotFlat();
+    for (const auto [key, value] : object(element)) {
+      records.field(key);
+      switch (value.type()) {
+        case dom::element_type::INT64: records.add(value.get_int64().value_unsafe()); break;
+        case dom::element_type::DOUBLE: records.add(value.get_double().value_unsafe()); break;
+        case dom::element_type::STRING: records.add(value.get_string().value_unsafe()); break;
+        case dom::element_type::BOOL: records.add(value.get_bool().value_unsafe()); break;
+        case dom::element_type::NULL_VALUE:
+          if (const auto number = take_null()) records.add(*number);
+          break;
+        default: throw NotFlat();
+      }
+    }
+    records.end_record();
+  }
+
   void add_list(dom::array items) {
     builder_->begin_list();
     for (const dom::element item : items) add(item);
@@ -199,5 +223,6 @@ Parser::Parser(Revivals revivals) : state_(std::make_unique<State>(revivals)) {}
 Parser::~Parser() = default;
 
 void Parser::record(const Piece& piece, Builder& builder) { state_->record(piece, builder); }
+void Parser::record(const Piece& piece, FlatRecords& records) { state_->record(piece, records); }
 
 }  // namespace lamina::files::json

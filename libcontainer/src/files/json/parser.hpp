@@ -4,6 +4,7 @@
 #include <memory>
 #include <string_view>
 
+#include "files/json/flat.hpp"
 #include "files/json/split.hpp"
 #include "lamina/builder.hpp"
 
@@ -29,6 +30,8 @@ class Parser {
   /// Records a piece: ITEMS as a whole list, and the others as parts of what the builder has open.
   /// kPadding bytes after the text must be readable. Throws Malformed.
   void record(const Piece& piece, Builder& builder);
+  /// The same for a VALUE that is a record, or ITEMS that are. Also throws NotFlat.
+  void record(const Piece& piece, FlatRecords& records);
 
  private:
   class State;
