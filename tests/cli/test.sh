@@ -73,6 +73,10 @@ mentions 'Cy  ' lamina eval t t=table.csv
 for expression in '-x[2, 0]' '- 3.0' '-3.' '-abs(x[2, 0])' '-o[2, 0]' '-h[2, 0]'; do
   prints -3.0 json "$expression" x=ragged.json o=ragged.json h=ragged.json
 done
+prints 'pass 1, over (3, var): multiply, sum
+  result 3 * float64, 24 B
+1 pass, no temporaries' lamina eval --explain 'sum(x * 2, axis=1)' x=ragged.json
+fails 2 excludes lamina eval --explain --json 1
 prints -3 lamina eval -3 --json
 prints 3 lamina eval --json -- --3
 

@@ -14,6 +14,7 @@ struct EvalRequest {
   std::vector<std::string> write_options;  // OPTION=VALUE
   std::string output;
   bool json = false;
+  bool explain = false;
   bool all = false;
 };
 

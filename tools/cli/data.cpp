@@ -192,6 +192,7 @@ void evaluate(const EvalRequest& request) {
   for (const Input& input : inputs) {
     names.emplace_back(input.name, arrays.emplace_back(read_file(input.path, input.options)));
   }
+  if (request.explain) return print_line("{}", eval_explain(request.expression, names));
   const Array result = eval(request.expression, names);
   if (output) {
     write_file(result, request.output.empty() ? std::string(kStandardStream) : request.output,

@@ -78,6 +78,8 @@ void add_eval(CLI::App& app, EvalRequest& request) {
                "A format's option for all inputs, or for the one named");
   add_repeated(eval, "-w,--write", request.write_options, "OPTION=VALUE",
                "A format's option for the output");
+  eval.add_flag("--explain", request.explain, "Print the passes and temporaries, not the value")
+      ->excludes("--json", "--output", "--write");
   eval.footer(kEvalHelp)->callback([&request] { evaluate(request); });
 }
 

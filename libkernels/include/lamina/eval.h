@@ -10,14 +10,20 @@ typedef struct lam_eval_options {
   const lam_table* table; /* where functions are found; NULL is the default table */
 } lam_eval_options;
 
-/* Evaluates the text, in which `names` stand for their values. The result may be a view of one of
- * them. Several results, as of "min(x), max(x)" or of a function with two outputs, come as one
- * array that is a tuple of them; take them out with lam_array_index.
+/* Evaluates the text, in which `names` stand for their values, in as few passes as lamina/expr.h
+ * can. The result may be a view of one of those values. Several results, as of "min(x), max(x)" or
+ * of a function with two outputs, come as one array that is a tuple of them; take them out with
+ * lam_array_index.
  *
  * Errors: those of lam_eval_check and of the functions called; LAM_ERROR_VALUE for a name that is
  * unknown or given twice. An error in the text has a byte offset and shows the place. */
 LAM_API lam_error* lam_eval(const char* text, size_t size, const lam_named* names,
                             int64_t name_count, const lam_eval_options* options, lam_array** out);
+
+/* Evaluates it too, but gives what lam_expr_explain says of the passes and temporaries. */
+LAM_API lam_error* lam_eval_explain(const char* text, size_t size, const lam_named* names,
+                                    int64_t name_count, const lam_eval_options* options,
+                                    lam_string** out);
 
 /* Only parses, so that a slip is found before data are loaded. Errors: LAM_ERROR_SYNTAX;
  * LAM_ERROR_VALUE for a number out of range, or brackets nested past LAM_MAX_NESTING. */

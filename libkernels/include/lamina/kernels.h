@@ -3,6 +3,7 @@
 #define LAMINA_KERNELS_H
 
 #include "lamina/eval.h"
+#include "lamina/expr.h"
 #include "lamina/function.h"
 #include "lamina/kernel.h"
 #include "lamina/select.h"

@@ -232,7 +232,22 @@
   X(lam_table_load_plugin) \
   X(lam_select) \
   X(lam_select_assign) \
-  X(lam_select_assign_recorded)
+  X(lam_select_assign_recorded) \
+  X(lam_expr_retain) \
+  X(lam_expr_release) \
+  X(lam_expr_of) \
+  X(lam_expr_call) \
+  X(lam_expr_index) \
+  X(lam_expr_dtype) \
+  X(lam_expr_ndim) \
+  X(lam_expr_shape) \
+  X(lam_expr_array) \
+  X(lam_expr_evaluate) \
+  X(lam_expr_evaluate_readers) \
+  X(lam_expr_store) \
+  X(lam_expr_explain) \
+  X(lam_expr_plan_count) \
+  X(lam_eval_explain)
 /* clang-format on */
 
 #endif

@@ -30,18 +30,6 @@ bool has_optional_lists(const Array& array) {
   return false;
 }
 
-/// Whether writing an element through `output` changes that element of `input` and no other.
-bool coincide(const View& input, const View& output, std::span<const int64_t> shape) {
-  for (size_t dim = 0; dim < shape.size(); ++dim) {
-    if (shape[dim] > 1 && output.strides[dim] == 0) return false;
-  }
-  const bool same_bits = input.bitmap == output.bitmap && input.bit_offset == output.bit_offset &&
-                         input.bit_strides == output.bit_strides;
-  return !input.spread && input.data == output.data && input.strides == output.strides &&
-         lam_type_itemsize(input.type) == lam_type_itemsize(output.type) &&
-         (same_bits || !input.optional || !output.optional);
-}
-
 /// One run of a kernel. `arrays_` has the inputs, null for host numbers, and then the outputs that
 /// are written in place, null for those that are made anew.
 class Mapping {

@@ -21,9 +21,12 @@ constexpr int64_t kLongRow = 96;
 /// The bytes of an operand in a tile. From memory, short tiles keep all the operands' streams busy.
 constexpr int64_t kCachedTileBytes = 4096;
 constexpr int64_t kStreamedTileBytes = 1024;
+constexpr size_t kFewSteps = 16;
 /// The size of a panel: what a transposed operand has of a block.
 constexpr int64_t kPanelBytes = 256 * 1024;
 constexpr int64_t kPanelRowBytes = 4096;
+
+thread_local bool is_unshared = false;
 
 struct Plan {
   const Program& program;
@@ -67,7 +70,9 @@ void order_dimensions(Plan& plan) {
 }
 
 Tiling choose_tiling(const Plan& plan, std::span<const int64_t> shape, int64_t count) {
-  const int64_t bytes = plan.streaming ? kStreamedTileBytes : kCachedTileBytes;
+  // A program of many steps keeps the memory waiting anyway, and each step costs time to start.
+  const bool is_short = plan.program.steps().size() - plan.program.constant_count() <= kFewSteps;
+  const int64_t bytes = plan.streaming && is_short ? kStreamedTileBytes : kCachedTileBytes;
   int64_t tile = std::clamp<int64_t>(bytes / plan.item_size, 64, kTile);
   if (count <= tile) return {count, count};
   if (shape.back() >= kLongRow) return {tile, shape.back()};
@@ -164,8 +169,12 @@ void run_blocked(const Plan& plan, size_t dim) {
 
 }  // namespace
 
+Unshared::Unshared(bool active) : was_active_(is_unshared) { is_unshared = was_active_ || active; }
+
+Unshared::~Unshared() { is_unshared = was_active_; }
+
 int64_t task_count(int64_t nanoseconds) {
-  if (nanoseconds < kLeastShared) return 1;
+  if (nanoseconds < kLeastShared || is_unshared) return 1;
   const int64_t threads = lam_thread_limit();
   return threads == 1 ? 1 : std::min(2 * nanoseconds / kLeastShared, 16 * threads);
 }
@@ -183,6 +192,17 @@ bool exceeds_caches(int64_t bytes) {
     return reported > 0 ? std::min(reported / 4 * 3, 24 * kMiB) : 8 * kMiB;
   }();
   return bytes > limit;
+}
+
+bool coincide(const View& input, const View& output, std::span<const int64_t> shape) {
+  for (size_t dim = 0; dim < shape.size(); ++dim) {
+    if (shape[dim] > 1 && output.strides[dim] == 0) return false;
+  }
+  const bool same_bits = input.bitmap == output.bitmap && input.bit_offset == output.bit_offset &&
+                         input.bit_strides == output.bit_strides;
+  return !input.spread && input.data == output.data && input.strides == output.strides &&
+         lam_type_itemsize(input.type) == lam_type_itemsize(output.type) &&
+         (same_bits || !input.optional || !output.optional);
 }
 
 void merge_dimensions(Ints& shape, std::span<View> views) {
@@ -209,7 +229,9 @@ void run_everywhere(const Program& program, std::span<const int64_t> shape, std:
   if (plan.count == 0) return;
   merge_dimensions(plan.shape, views);
   const bool may_reorder = plan.shape.size() > 1 && !program.fallible() && !has_spread(views);
-  if (may_reorder) order_dimensions(plan);
+  // A maker is quick only in its own order.
+  const auto is_made = [](const View& view) { return view.maker != nullptr; };
+  if (may_reorder && std::none_of(views.begin(), views.end(), is_made)) order_dimensions(plan);
 
   int64_t bytes_each = 0;
   bool in_place = false;

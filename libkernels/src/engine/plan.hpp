@@ -14,6 +14,9 @@ namespace lamina {
 void run_everywhere(const Program& program, std::span<const int64_t> shape, std::span<View> views,
                     size_t input_count);
 
+/// Whether writing an element through `output` changes that element of `input` and no other.
+bool coincide(const View& input, const View& output, std::span<const int64_t> shape);
+
 /// Drops dimensions of extent 1, and merges neighbours that every view lets it.
 void merge_dimensions(Ints& shape, std::span<View> views);
 
@@ -28,6 +31,18 @@ inline constexpr int64_t kLeastShared = 8000;
 
 /// Into how many tasks to cut so much work.
 int64_t task_count(int64_t nanoseconds);
+
+/// While it lives, and if it is `active`, this thread cuts no work into tasks.
+class Unshared {
+ public:
+  explicit Unshared(bool active);
+  Unshared(const Unshared&) = delete;
+  Unshared& operator=(const Unshared&) = delete;
+  ~Unshared();
+
+ private:
+  bool was_active_;
+};
 
 /// Whether work that moves so many bytes would push its own results out of the caches.
 bool exceeds_caches(int64_t bytes);

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 
 #include "engine/numbers.hpp"
+#include "lamina/strided.h"
 #include "lamina/support/checked.hpp"
 
 namespace lamina {
@@ -27,6 +29,18 @@ Lane Program::load(int32_t operand, const lam_type* type, bool optional) {
     steps_.back().operand = operand;
   }
   return lane;
+}
+
+Lane Program::load_constant(int32_t operand, const lam_type* type) {
+  ++constant_count_;
+  return load(operand, type, false);
+}
+
+Lane Program::convert(Lane lane, const lam_type* type) {
+  const Tag from = lam_type_tag(registers_[lane.values]);
+  if (!is_number(from) || from == lam_type_tag(type)) return lane;
+  nanoseconds_ += 0.1F;
+  return {add_step(Step::kConvert, type, lane.values), lane.mask};
 }
 
 void Program::apply(const Kernel& kernel, std::span<const Lane> inputs, std::span<Lane> outputs) {
@@ -70,6 +84,61 @@ void Program::store(int32_t operand, Lane lane, bool optional) {
   if (optional) steps_.push_back({Step::kStoreMask, operand, 0, lane.mask, 0, nullptr, nullptr});
 }
 
+void Program::share_buffers(std::span<const Lane> kept) {
+  const auto count = static_cast<Register>(registers_.size());
+  // The registers that a step reads and writes, apart from masks, which are small.
+  const auto touched = [&](const Step& step) {
+    using Registers = SmallVector<Register, kMaxTiles>;
+    switch (step.kind) {
+      case Step::kApply: return Registers(arguments(step));
+      case Step::kConvert: return Registers{step.source, step.target};
+      case Step::kExpand: return Registers{step.target};
+      case Step::kPack:
+      case Step::kStore: return Registers{step.source};
+      default: return Registers();
+    }
+  };
+  std::vector<const Step*> last(count);
+  for (const Step& step : steps_) {
+    for (const Register used : touched(step)) last[used] = &step;
+  }
+  // A load's buffer may hold a tile from one run to the next.
+  for (const Step& step : steps_) {
+    if (step.kind == Step::kLoad) last[step.target] = nullptr;
+  }
+  for (const Lane& lane : kept) last[lane.values] = nullptr;
+
+  homes_.resize(count);
+  std::iota(homes_.begin(), homes_.end(), 0);
+  std::vector<Register> free;
+  for (const Step& step : steps_) {
+    const auto is_written = [&](Register used) {
+      return step.kind != Step::kPack && step.kind != Step::kStore && used >= step.target;
+    };
+    const auto release = [&](bool written) {
+      for (const Register used : touched(step)) {
+        if (last[used] != &step || is_written(used) != written) continue;
+        free.push_back(homes_[used]);
+        last[used] = nullptr;
+      }
+    };
+    const bool in_place = step.kind == Step::kApply && step.routine == &step.kernel->plain &&
+                          !step.kernel->fallible && step.kernel->output_count() == 1;
+    if (in_place) release(false);
+    for (const Register used : touched(step)) {
+      if (!is_written(used)) continue;
+      const auto found = std::find_if(free.rbegin(), free.rend(), [&](Register home) {
+        return lam_type_itemsize(registers_[home]) == lam_type_itemsize(registers_[used]);
+      });
+      if (found == free.rend()) continue;
+      homes_[used] = *found;
+      free.erase(std::next(found).base());
+    }
+    release(false);
+    release(true);
+  }
+}
+
 Machine::Machine(const Program& program, std::span<const int64_t> shape,
                  std::span<const View> views, int64_t tile, bool streaming)
     : program_(program),
@@ -100,16 +169,22 @@ Machine::Machine(const Program& program, std::span<const int64_t> shape,
     return round_up(size > 0 ? checked_mul(size, tile) : ceil_div(tile, 8), kAlign) + kTileSlack;
   };
   int64_t total = kAlign + bytes_for(spare_size);
-  for (size_t i = 0; i < slots_.size(); ++i) {
+  const auto registers = static_cast<Register>(slots_.size());
+  for (Register i = 0; i < registers; ++i) {
     slots_[i].size = lam_type_itemsize(program.registers()[i]);
-    total = checked_add(total, bytes_for(slots_[i].size));
+    if (program.home(i) == i) total = checked_add(total, bytes_for(slots_[i].size));
   }
   memory_.reset(new std::byte[total]);
   spare_ = memory_.get() + -reinterpret_cast<uintptr_t>(memory_.get()) % kAlign;
   std::byte* next = spare_ + bytes_for(spare_size);
-  for (Slot& slot : slots_) {
-    slot.data = slot.buffer = next;
-    next += bytes_for(slot.size);
+  for (Register i = 0; i < registers; ++i) {
+    const Register home = program.home(i);
+    slots_[i].data = slots_[i].buffer = home == i ? next : slots_[home].buffer;
+    if (home == i) next += bytes_for(slots_[i].size);
+  }
+  for (const Program::Step& step : program.steps().first(program.constant_count())) {
+    const Slot& slot = slots_[step.target];
+    streams_[step.operand].read(0, tile, slot.buffer, slot.load_cast, spare_);
   }
 }
 
@@ -126,17 +201,15 @@ inline void Machine::load(const Program::Step& step, int64_t start, int64_t coun
     if (slot.data != nullptr) return;
     slot.data = slot.buffer;
   }
-  if (const int64_t period = stream.period(); period != 0) {
-    const int64_t phase = period == 1 ? 0 : start % period;
-    if (phase == slot.phase && count <= slot.held) return;
-    slot.phase = phase;
-    slot.held = count;
-  }
+  const int64_t phase = stream.phase(start, count);
+  if (phase == slot.phase && count <= slot.held) return;
+  slot.phase = phase;
+  slot.held = phase != Walk::kNoPhase ? count : 0;
   stream.read(start, count, slot.buffer, slot.load_cast, spare_);
 }
 
 inline void Machine::apply(const Program::Step& step, int64_t start, int64_t count) {
-  void* tiles[2 * kMaxOperands];
+  void* tiles[kMaxTiles];
   void** tile = tiles;
   for (const Register argument : program_.arguments(step)) {
     Slot& slot = slots_[argument];
@@ -156,7 +229,7 @@ inline void Machine::apply(const Program::Step& step, int64_t start, int64_t cou
 void Machine::retry(const Program::Step& step, int64_t start, int64_t count) {
   const std::span<const Register> arguments = program_.arguments(step);
   const auto attempt = [&](int64_t first, int64_t length) {
-    void* tiles[2 * kMaxOperands];
+    void* tiles[kMaxTiles];
     for (size_t i = 0; i < arguments.size(); ++i) {
       tiles[i] = slots_[arguments[i]].data + first * slots_[arguments[i]].size;
     }
@@ -176,10 +249,18 @@ void Machine::retry(const Program::Step& step, int64_t start, int64_t count) {
       try {
         check(attempt(i, 1));
       } catch (const Error& refusal) {
-        throw ElementError(refusal, start + i);
+        throw ElementError(refusal, start + i, step.target);
       }
     }
   }
+}
+
+inline void Machine::convert(const Program::Step& step, int64_t count) {
+  const Slot& from = slots_[step.source];
+  const Slot& to = slots_[step.target];
+  const auto types = program_.registers();
+  lam_convert(types[step.target], to.data, to.size, types[step.source], from.data, from.size,
+              count);
 }
 
 inline void Machine::store(const Program::Step& step, int64_t start, int64_t count) {
@@ -194,10 +275,11 @@ inline void Machine::store(const Program::Step& step, int64_t start, int64_t cou
 }
 
 void Machine::run(int64_t start, int64_t count) {
-  for (const Program::Step& step : program_.steps()) {
+  for (const Program::Step& step : program_.steps().subspan(program_.constant_count())) {
     switch (step.kind) {
       case Program::Step::kLoad: load(step, start, count); break;
       case Program::Step::kApply: apply(step, start, count); break;
+      case Program::Step::kConvert: convert(step, count); break;
       case Program::Step::kStore: store(step, start, count); break;
       case Program::Step::kLoadMask:
         streams_[step.operand].read_mask(start, count, mask_of(step.target));

@@ -1,5 +1,5 @@
 // The last step of a call: a program of steps over tiles, and the machine that runs it. An eager
-// call has one kernel in its program. A reduction has none, and takes the tiles that it leaves.
+// call has one kernel in its program, and a fused pass many. A reduction takes the tiles it leaves.
 #pragma once
 
 #include <cstddef>
@@ -18,6 +18,9 @@ using Register = int32_t;
 /// In the place of a mask: every element is present.
 inline constexpr Register kAllPresent = -1;
 
+/// The most tiles that one step hands to a loop.
+inline constexpr size_t kMaxTiles = 2 * kMaxOperands;
+
 /// Elements in flight: a tile, and the mask of those that are present.
 struct Lane {
   Register values = 0;
@@ -34,6 +37,7 @@ class Program {
       kBoth,      // masks source and other -> target
       kExpand,    // mask source -> bools target
       kPack,      // bools source -> mask target
+      kConvert,   // source -> target
       kApply,     // arguments(), whose outputs begin at target; other masks the inputs
       kStore,     // source -> operand
       kStoreMask  // source -> operand
@@ -49,15 +53,28 @@ class Program {
 
   /// Reads an operand as this type.
   Lane load(int32_t operand, const lam_type* type, bool optional);
+  /// The same for an operand whose elements are all one, which a machine then reads only once.
+  /// These loads come before all other steps.
+  Lane load_constant(int32_t operand, const lam_type* type);
+  /// Converts numbers as lam_convert does, unless they have this type.
+  Lane convert(Lane lane, const lam_type* type);
   /// Runs a kernel, which must outlive the program, on lanes of its input types.
   void apply(const Kernel& kernel, std::span<const Lane> inputs, std::span<Lane> outputs);
   /// Converts to an operand's type and writes it. All loads come before any kernel whose result is
   /// stored, since that kernel may write straight into the operand.
   void store(int32_t operand, Lane lane, bool optional);
+  /// Lets the results of the steps so far take over the buffers of those that are no longer needed,
+  /// so that a long program stays in the cache. Later steps and callers may read only `kept`.
+  void share_buffers(std::span<const Lane> kept);
 
   std::span<const Step> steps() const { return steps_; }
+  size_t constant_count() const { return constant_count_; }
   /// The type of each register; null for a mask.
   std::span<const lam_type* const> registers() const { return registers_; }
+  /// The register, no later than this one, whose buffer it uses.
+  Register home(Register which) const {
+    return homes_.size() > size_t(which) ? homes_[which] : which;
+  }
   std::span<const Register> arguments(const Step& step) const {
     return std::span(arguments_).subspan(step.source, step.operand);
   }
@@ -73,6 +90,8 @@ class Program {
   SmallVector<Step, 8> steps_;
   SmallVector<const lam_type*, 8> registers_;
   SmallVector<Register, 8> arguments_;
+  SmallVector<Register, 1> homes_;
+  size_t constant_count_ = 0;
   bool fallible_ = false;
   bool serial_ = false;
   float nanoseconds_ = 0;
@@ -80,8 +99,10 @@ class Program {
 
 /// What a fallible kernel said of the element at this position of the iteration space.
 struct ElementError : Error {
-  ElementError(const Error& error, int64_t at) : Error(error), position(at) {}
+  ElementError(const Error& error, int64_t at, Register result = 0)
+      : Error(error), position(at), target(result) {}
   int64_t position;
+  Register target;  // the kernel's first output
 };
 
 /// The buffers and cursors with which one thread runs a program over a shape that is not empty.
@@ -120,6 +141,7 @@ class Machine {
   }
   void load(const Program::Step& step, int64_t start, int64_t count);
   void apply(const Program::Step& step, int64_t start, int64_t count);
+  void convert(const Program::Step& step, int64_t count);
   void store(const Program::Step& step, int64_t start, int64_t count);
   void retry(const Program::Step& step, int64_t start, int64_t count);
 

@@ -41,6 +41,16 @@ View View::constant(const lam_type* type, const void* value, size_t ndim) {
   return view;
 }
 
+View View::made(const lam_type* type, const TileMaker& maker, std::span<const int64_t> shape) {
+  View view = constant(type, nullptr, shape.size());
+  view.maker = &maker;
+  int64_t stride = 1;
+  for (size_t dim = shape.size(); dim-- > 0; stride *= shape[dim]) {
+    if (shape[dim] != 1) view.bit_strides[dim] = stride;
+  }
+  return view;
+}
+
 void View::permute(std::span<const int64_t> order) {
   for (Ints* old : {&strides, &bit_strides}) {
     Ints moved;
@@ -55,10 +65,8 @@ void View::advance(size_t dim, int64_t steps) {
 }
 
 Walk::Walk(std::span<const int64_t> shape, std::span<const int64_t> strides) {
-  int64_t count = 1;
   for (size_t dim = 0; dim < shape.size(); ++dim) {
     if (shape[dim] == 1) continue;
-    count *= shape[dim];
     if (!dims_.empty() && dims_.back().stride == shape[dim] * strides[dim]) {
       dims_.back() = {dims_.back().extent * shape[dim], strides[dim]};
     } else {
@@ -66,7 +74,12 @@ Walk::Walk(std::span<const int64_t> shape, std::span<const int64_t> strides) {
     }
   }
   if (dims_.empty()) dims_.push_back({1, 0});
-  if (dims_[0].stride == 0) period_ = dims_.size() == 1 ? 1 : count / dims_[0].extent;
+  int64_t count = 1;
+  for (size_t dim = dims_.size(); dim-- > 0; count *= dims_[dim].extent) {
+    if (dims_[dim].stride != 0) continue;
+    period_ = count;
+    span_ = count * dims_[dim].extent;
+  }
 }
 
 int64_t Walk::distance(int64_t position) const {
@@ -101,7 +114,8 @@ Stream::Stream(std::span<const int64_t> shape, const View& view)
   shape = shape.subspan(skipped);
   count_ = element_count(shape);
   values_ = Walk(shape, std::span(view.strides).subspan(skipped));
-  if (view.optional) bits_ = Walk(shape, std::span(view.bit_strides).subspan(skipped));
+  if (view.optional || view.maker != nullptr)
+    bits_ = Walk(shape, std::span(view.bit_strides).subspan(skipped));
   if (view.spread) {
     offsets_ = offsets_of(view.spread->offsets);
   } else if (values_.inner_stride() == size_) {
@@ -121,7 +135,7 @@ bool Stream::needs_cast(const lam_type* type) const {
 void Stream::prefetch(int64_t start, int64_t count) const {
   constexpr int64_t kTilesAhead = 4;
   const int64_t stride = values_.inner_stride();
-  if (view_->spread || values_.period() != 0 || std::abs(stride) > kCacheLine) return;
+  if (view_->spread || values_.repeats() || std::abs(stride) > kCacheLine) return;
   start += kTilesAhead * count;
   int64_t first = 0;
   if (start + count > count_ || !values_.in_line(start, count, first)) return;
@@ -159,7 +173,42 @@ void Stream::for_each_spread(const Walk& walk, int64_t stride, int64_t start, in
   }
 }
 
+void Stream::make(int64_t start, int64_t count, std::byte* tile) const {
+  // A maker is slow to start, so near positions are picked out of one run.
+  constexpr int64_t kRun = 512;
+  const auto steps_within = [](int64_t room, int64_t stride) {
+    return stride == 0 ? kTile : room / std::abs(stride) + 1;
+  };
+  const int64_t stride = bits_.inner_stride();
+  const int64_t most_columns = stride == 1 ? kTile : steps_within(kRun - 1, stride);
+  const auto make_grid = [&](std::byte* to, int64_t first, int64_t row_stride, int64_t rows,
+                             int64_t columns) {
+    if (stride == 1 && rows == 1) return (*view_->maker)(first, columns, to);
+    alignas(64) std::byte run[kRun * size_of(LAM_TAG_COMPLEX128) + kTileSlack];
+    const int64_t down = (rows - 1) * row_stride;
+    const int64_t across = (columns - 1) * stride;
+    const int64_t below = -std::min<int64_t>(down, 0) - std::min<int64_t>(across, 0);
+    (*view_->maker)(first - below, std::abs(down) + std::abs(across) + 1, run);
+    loops_->copy(size_, {to, columns * size_, size_},
+                 {run + below * size_, row_stride * size_, stride * size_}, rows, columns);
+  };
+  bits_.for_each_grid(
+      start, count,
+      [&](int64_t done, int64_t first, int64_t row_stride, int64_t rows, int64_t columns) {
+        const int64_t room = kRun - 1 - (columns - 1) * std::abs(stride);
+        const int64_t most_rows = room < 0 ? 1 : steps_within(room, row_stride);
+        for (int64_t row = 0; row < rows; row += most_rows) {
+          for (int64_t column = 0; column < columns; column += most_columns) {
+            make_grid(tile + (done + row * columns + column) * size_,
+                      view_->bit_offset + first + row * row_stride + column * stride, row_stride,
+                      std::min(most_rows, rows - row), std::min(most_columns, columns - column));
+          }
+        }
+      });
+}
+
 void Stream::gather(int64_t start, int64_t count, std::byte* tile) {
+  if (view_->maker != nullptr) return make(start, count, tile);
   std::byte* const data = view_->data;
   if (!view_->spread) {
     return values_.for_each_grid(
@@ -189,7 +238,8 @@ void Stream::read(int64_t start, int64_t count, std::byte* tile, const lam_type*
                   std::byte* spare) {
   if (cast == nullptr) return gather(start, count, tile);
   const int64_t cast_size = lam_type_itemsize(cast);
-  if (int64_t first = 0; !view_->spread && values_.in_line(start, count, first)) {
+  const bool is_plain = !view_->spread && view_->maker == nullptr;
+  if (int64_t first = 0; is_plain && values_.in_line(start, count, first)) {
     lam_convert(cast, tile, cast_size, view_->type, view_->data + first, values_.inner_stride(),
                 count);
   } else {

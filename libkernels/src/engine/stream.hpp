@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -24,6 +25,9 @@ struct Spread {
   int64_t start(int64_t list) const { return starts.empty() ? list : starts[list]; }
 };
 
+/// Writes the numbers at `count` positions in C order, at most kTile, from `start` on.
+using TileMaker = std::function<void(int64_t start, int64_t count, void* tile)>;
+
 /// Where an operand's elements lie: strides for each dimension of an iteration space.
 struct View {
   /// A strided array, aligned at the right of `ndim` dimensions and stretched where it has none or
@@ -31,6 +35,8 @@ struct View {
   static View of(const lam_array* array, size_t ndim);
   /// One value for every element.
   static View constant(const lam_type* type, const void* value, size_t ndim);
+  /// Numbers that lie nowhere, in C order of a shape. The maker must outlive the view.
+  static View made(const lam_type* type, const TileMaker& maker, std::span<const int64_t> shape);
 
   /// Dimension i becomes what was dimension `order[i]`; those left out stay at index 0.
   void permute(std::span<const int64_t> order);
@@ -45,6 +51,8 @@ struct View {
   int64_t bit_offset = 0;
   Ints bit_strides;
   std::shared_ptr<const Spread> spread;
+  /// If there is one, `bit_offset` and `bit_strides` count its positions, and there are no data.
+  const TileMaker* maker = nullptr;
 };
 
 /// The distances of a shape's elements from the first, with dimensions merged where they can be.
@@ -55,8 +63,16 @@ class Walk {
 
   int64_t inner_extent() const { return dims_.back().extent; }
   int64_t inner_stride() const { return dims_.back().stride; }
-  /// After how many elements the distances repeat, or 0.
-  int64_t period() const { return period_; }
+  /// Whether the first dimension has the stride 0.
+  bool repeats() const { return dims_[0].stride == 0; }
+
+  static constexpr int64_t kNoPhase = -1;
+  /// Ranges of one phase, other than kNoPhase, begin with the same distances.
+  int64_t phase(int64_t start, int64_t count) const {
+    if (repeats()) return period_ == 1 ? 0 : start % period_;
+    if (period_ == 0 || start % span_ + count > span_) return kNoPhase;
+    return start / span_ * period_ + start % span_ % period_;
+  }
 
   int64_t distance(int64_t position) const;
   /// Whether the elements lie in one line, and if so the distance of the first.
@@ -75,7 +91,9 @@ class Walk {
     int64_t stride;
   };
   SmallVector<Dim, 3> dims_;
+  /// Of the first dimension with the stride 0: the elements in one of its items, and in them all.
   int64_t period_ = 0;
+  int64_t span_ = 0;
 };
 
 /// A view in C order of a shape without zero extents. One thread uses it at a time.
@@ -87,8 +105,11 @@ class Stream {
   const View& view() const { return *view_; }
   int64_t item_size() const { return size_; }
   const Walk& walk() const { return values_; }
-  /// After how many elements the values repeat, or 0.
-  int64_t period() const { return view_->spread ? 0 : values_.period(); }
+  /// As a walk's, for the values.
+  int64_t phase(int64_t start, int64_t count) const {
+    if (view_->spread) return Walk::kNoPhase;
+    return (view_->maker != nullptr ? bits_ : values_).phase(start, count);
+  }
 
   /// Whether the elements differ from `type` in more than `?`.
   bool needs_cast(const lam_type* type) const;
@@ -114,6 +135,7 @@ class Stream {
 
  private:
   void gather(int64_t start, int64_t count, std::byte* tile);
+  void make(int64_t start, int64_t count, std::byte* tile) const;
   /// Moves `list_` to the list of the spread that holds this item.
   void seek(int64_t item);
   /// Calls `visit(i, distance)` for each element of a view that has a spread.

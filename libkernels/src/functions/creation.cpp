@@ -124,17 +124,18 @@ void full_like(Call& call) {
 
 /// `count` elements `at(i)`, of the type `tag`, converted to `dtype`, which must hold both ends.
 template <class T>
-Array sequence(int64_t count, Tag tag, const Type& dtype, const auto& at) {
+Generator sequence(int64_t count, Tag tag, const Type& dtype, const auto& at) {
   if (count > 0 && !(is_float(tag) && is_integer(dtype.tag()))) {
     for (const T end : {at(0), at(count - 1)}) host_scalar(Value(end), dtype.tag());
   }
-  return generate({count}, dtype, tag, 0.3F, {}, [&](int64_t start, int64_t length, void* tile) {
+  const auto make = [at](int64_t start, int64_t length, void* tile) {
     const auto element = at;  // a copy, which no store can change
     for (int64_t i = 0; i < length; ++i) static_cast<T*>(tile)[i] = element(start + i);
-  });
+  };
+  return {{count}, dtype, tag, 0.3F, make};
 }
 
-Array integer_range(const lam_value (&bounds)[3], const Type& dtype) {
+Generator integer_range(const lam_value (&bounds)[3], const Type& dtype) {
   __extension__ using Wide = __int128;
   const auto wide = [](const lam_value& value) -> Wide {
     if (value.kind == LAM_VALUE_BIG_INT) host_scalar(value, LAM_TAG_INT64);
@@ -161,7 +162,7 @@ Array integer_range(const lam_value (&bounds)[3], const Type& dtype) {
   return sequence<uint64_t>(static_cast<int64_t>(count), LAM_TAG_UINT64, dtype, at);
 }
 
-Array float_range(const lam_value (&bounds)[3], const Type& dtype) {
+Generator float_range(const lam_value (&bounds)[3], const Type& dtype) {
   const auto real = [](const lam_value& value) {
     double number = 0;
     std::memcpy(&number, host_scalar(value, LAM_TAG_FLOAT64).bytes, sizeof number);
@@ -185,7 +186,9 @@ Array float_range(const lam_value (&bounds)[3], const Type& dtype) {
   return sequence<double>(static_cast<int64_t>(count), LAM_TAG_FLOAT64, dtype, at);
 }
 
-void arange(Call& call) {
+}  // namespace
+
+Generator arange_generator(const Call& call) {
   lam_value bounds[3] = {read_number(call, "start"), read_number(call, "stop"),
                          read_number(call, "step")};
   if (bounds[1].kind == LAM_VALUE_NONE) bounds[1] = std::exchange(bounds[0], Value(0));
@@ -194,11 +197,9 @@ void arange(Call& call) {
   if (sort == Sort::kComplexFloating)
     fail(LAM_ERROR_TYPE, "a range of complex numbers has no order");
   read_number_tag(call);
-  call.give(sort == Sort::kFloating ? float_range(bounds, dtype_or(call, LAM_TAG_FLOAT64))
-                                    : integer_range(bounds, dtype_or(call, LAM_TAG_INT64)));
+  return sort == Sort::kFloating ? float_range(bounds, dtype_or(call, LAM_TAG_FLOAT64))
+                                 : integer_range(bounds, dtype_or(call, LAM_TAG_INT64));
 }
-
-}  // namespace
 
 void add_creation(Table& table) {
   const Parameter shape = parameter("shape", kAcceptsInts);
@@ -225,7 +226,7 @@ void add_creation(Table& table) {
        .description = "Evenly spaced numbers from start up to stop, or from 0 up to start.",
        .parameters = {parameter("start", kAcceptsBound), parameter("stop", kAcceptsBound) = Value(),
                       parameter("step", kAcceptsBound) = 1, dtype},
-       .body = arange});
+       .body = [](Call& call) { call.give(generate(arange_generator(call))); }});
   table.add({.name = "empty",
              .family = "creation",
              .description = "An array to be filled in: numbers are zero, optional places missing.",

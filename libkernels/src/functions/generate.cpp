@@ -12,8 +12,10 @@
 
 namespace lamina {
 
-Array generate(const Ints& shape, const Type& dtype, Tag tag, float nanoseconds, const Array& out,
-               const TileMaker& make) {
+Array generate(const Generator& generator, const Array& out) {
+  const Ints& shape = generator.shape;
+  const Type& dtype = generator.dtype;
+  const Tag tag = generator.tag;
   const bool is_in_place = out.is(LAM_ARRAY_C_CONTIGUOUS) && !out.is(LAM_ARRAY_READONLY) &&
                            !dtype.optional() && out.dtype() == dtype && Ints(out.shape()) == shape;
   const Array result =
@@ -25,18 +27,19 @@ Array generate(const Ints& shape, const Type& dtype, Tag tag, float nanoseconds,
   const bool is_direct = has_same_bits && !dtype.is(LAM_TYPE_BIG_ENDIAN) &&
                          reinterpret_cast<uintptr_t>(result.data()) % size == 0;
   constexpr int64_t kShare = 16 * kTile;
-  parallel_for(
-      ceil_div(count, kShare), estimate_nanoseconds(count, size, nanoseconds), [&](int64_t task) {
-        const int64_t end = std::min(count, (task + 1) * kShare);
-        for (int64_t start = task * kShare; start < end; start += kTile) {
-          alignas(64) std::byte tile[kTile * sizeof(Scalar)];
-          std::byte* target = data_of<std::byte>(result) + start * size;
-          const int64_t step = std::min(kTile, end - start);
-          make(start, step, is_direct ? target : tile);
-          if (is_direct) continue;
-          lam_convert(dtype.get(), target, size, number_type(tag), tile, size_of(tag), step);
-        }
-      });
+  parallel_for(ceil_div(count, kShare), estimate_nanoseconds(count, size, generator.nanoseconds),
+               [&](int64_t task) {
+                 const int64_t end = std::min(count, (task + 1) * kShare);
+                 for (int64_t start = task * kShare; start < end; start += kTile) {
+                   alignas(64) std::byte tile[kTile * sizeof(Scalar)];
+                   std::byte* target = data_of<std::byte>(result) + start * size;
+                   const int64_t step = std::min(kTile, end - start);
+                   generator.make(start, step, is_direct ? target : tile);
+                   if (is_direct) continue;
+                   lam_convert(dtype.get(), target, size, number_type(tag), tile, size_of(tag),
+                               step);
+                 }
+               });
   return is_in_place ? out : deliver(dtype.optional() ? result.copy(dtype) : result, out);
 }
 

@@ -2,20 +2,31 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 
 #include "engine/numbers.hpp"
+#include "engine/stream.hpp"
 #include "registry/call.hpp"
 
 namespace lamina {
 
-/// Writes the numbers at `count` positions in C order, at most kTile, from `start` on.
-using TileMaker = std::function<void(int64_t start, int64_t count, void* tile)>;
+/// It borrows nothing from the call that made it, so that an expression can keep it.
+struct Generator {
+  Ints shape;
+  Type dtype;
+  Tag tag;            // of the tiles, which are converted as lam_convert does
+  float nanoseconds;  // for each element
+  TileMaker make;
+};
 
-/// Fills a new array of numbers, or `out` unless that is null, on several threads. The tiles have
-/// the type `tag` and are converted as lam_convert does. `nanoseconds` is for each element.
-Array generate(const Ints& shape, const Type& dtype, Tag tag, float nanoseconds, const Array& out,
-               const TileMaker& make);
+/// Fills a new array, or `out` unless that is null, on several threads.
+Array generate(const Generator& generator, const Array& out = {});
+
+/// These read the arguments of the functions of their names.
+Generator arange_generator(const Call& call);
+Generator linspace_generator(const Call& call);
+Generator random_uniform_generator(const Call& call);
+Generator random_normal_generator(const Call& call);
+Generator random_integers_generator(const Call& call);
 
 /// An argument that is a host number, or an array of one number that is not missing.
 lam_value read_number(const Call& call, const char* name);

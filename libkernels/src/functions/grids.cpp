@@ -50,48 +50,6 @@ class Line {
   double factor_ = 1;
 };
 
-void linspace(Call& call) {
-  const lam_value ends[2] = {read_number(call, "start"), read_number(call, "stop")};
-  const bool has_imaginary = ends[0].kind == LAM_VALUE_COMPLEX || ends[1].kind == LAM_VALUE_COMPLEX;
-  const Tag tag = has_imaginary ? LAM_TAG_COMPLEX128 : LAM_TAG_FLOAT64;
-  const Type dtype = read_number_tag(call) != 0 ? call.type("dtype") : Type::primitive(tag);
-  if (has_imaginary && !is_complex(dtype.tag())) {
-    fail(LAM_ERROR_TYPE, "{} cannot hold complex numbers", dtype.str());
-  }
-  const int64_t count = call.integer("num");
-  if (count < 0) fail(LAM_ERROR_VALUE, "num is negative: {}", count);
-  const bool endpoint = call.flag("endpoint");
-  const bool floors = is_integer(dtype.tag());
-  double parts[2][2];
-  for (size_t i = 0; i < 2; ++i) {
-    std::memcpy(parts[i], host_scalar(ends[i], LAM_TAG_COMPLEX128).bytes, sizeof parts[i]);
-  }
-  if (floors) {
-    host_scalar(Value(std::floor(parts[0][0])), dtype.tag());
-    // Without the endpoint, the numbers stay short of it.
-    const bool stays_below = !endpoint && parts[1][0] > parts[0][0];
-    host_scalar(Value(stays_below ? std::ceil(parts[1][0]) - 1 : std::floor(parts[1][0])),
-                dtype.tag());
-  }
-  const int64_t steps = endpoint ? count - 1 : count;
-  const Line real(parts[0][0], parts[1][0], steps);
-  const Line imaginary(parts[0][1], parts[1][1], steps);
-  const auto make = [&](int64_t start, int64_t length, void* tile) {
-    auto* numbers = static_cast<double*>(tile);
-    if (has_imaginary) {
-      real.write<2>(start, length, numbers);
-      imaginary.write<2>(start, length, numbers + 1);
-    } else {
-      real.write<1>(start, length, numbers);
-    }
-    if (endpoint && count > 1 && start + length == count) {
-      std::memcpy(numbers + (length - 1) * (has_imaginary ? 2 : 1), parts[1], size_of(tag));
-    }
-    for (int64_t i = 0; floors && i < length; ++i) numbers[i] = std::floor(numbers[i]);
-  };
-  call.give(generate({count}, dtype, tag, 0.3F, call.array("out"), make));
-}
-
 void meshgrid(Call& call) {
   const std::string_view indexing = call.text("indexing");
   if (indexing != "xy" && indexing != "ij") {
@@ -164,6 +122,48 @@ void triangle(Call& call, bool lower) {
 
 }  // namespace
 
+Generator linspace_generator(const Call& call) {
+  const lam_value ends[2] = {read_number(call, "start"), read_number(call, "stop")};
+  const bool has_imaginary = ends[0].kind == LAM_VALUE_COMPLEX || ends[1].kind == LAM_VALUE_COMPLEX;
+  const Tag tag = has_imaginary ? LAM_TAG_COMPLEX128 : LAM_TAG_FLOAT64;
+  const Type dtype = read_number_tag(call) != 0 ? call.type("dtype") : Type::primitive(tag);
+  if (has_imaginary && !is_complex(dtype.tag())) {
+    fail(LAM_ERROR_TYPE, "{} cannot hold complex numbers", dtype.str());
+  }
+  const int64_t count = call.integer("num");
+  if (count < 0) fail(LAM_ERROR_VALUE, "num is negative: {}", count);
+  const bool endpoint = call.flag("endpoint");
+  const bool floors = is_integer(dtype.tag());
+  double parts[2][2];
+  for (size_t i = 0; i < 2; ++i) {
+    std::memcpy(parts[i], host_scalar(ends[i], LAM_TAG_COMPLEX128).bytes, sizeof parts[i]);
+  }
+  if (floors) {
+    host_scalar(Value(std::floor(parts[0][0])), dtype.tag());
+    // Without the endpoint, the numbers stay short of it.
+    const bool stays_below = !endpoint && parts[1][0] > parts[0][0];
+    host_scalar(Value(stays_below ? std::ceil(parts[1][0]) - 1 : std::floor(parts[1][0])),
+                dtype.tag());
+  }
+  const int64_t steps = endpoint ? count - 1 : count;
+  const Line real(parts[0][0], parts[1][0], steps);
+  const Line imaginary(parts[0][1], parts[1][1], steps);
+  const auto make = [=](int64_t start, int64_t length, void* tile) {
+    auto* numbers = static_cast<double*>(tile);
+    if (has_imaginary) {
+      real.write<2>(start, length, numbers);
+      imaginary.write<2>(start, length, numbers + 1);
+    } else {
+      real.write<1>(start, length, numbers);
+    }
+    if (endpoint && count > 1 && start + length == count) {
+      std::memcpy(numbers + (length - 1) * (has_imaginary ? 2 : 1), parts[1], size_of(tag));
+    }
+    for (int64_t i = 0; floors && i < length; ++i) numbers[i] = std::floor(numbers[i]);
+  };
+  return {{count}, dtype, tag, 0.3F, make};
+}
+
 void add_grids(Table& table) {
   constexpr uint32_t kAcceptsEnd = kAcceptsNumber | kAcceptsArray;
   const Parameter dtype = keyword("dtype", kAcceptsType) = Value();
@@ -174,7 +174,9 @@ void add_grids(Table& table) {
              .parameters = {parameter("start", kAcceptsEnd), parameter("stop", kAcceptsEnd),
                             parameter("num", kAcceptsInt) = 50,
                             parameter("endpoint", kAcceptsFlag) = true, dtype, out_parameter()},
-             .body = linspace});
+             .body = [](Call& call) {
+               call.give(generate(linspace_generator(call), call.array("out")));
+             }});
   table.add(
       {.name = "meshgrid",
        .family = "creation",

@@ -55,14 +55,13 @@ Type result_type(const Call& call, Tag usual, bool (*fits)(Tag), const char* sor
   return dtype;
 }
 
-void give_samples(Call& call, const Sampler& sampler, const Type& dtype, float nanoseconds) {
+Generator samples(const Call& call, const Sampler& sampler, const Type& dtype, float nanoseconds) {
   const int64_t offset = call.integer("offset");
   if (offset < 0) fail(LAM_ERROR_VALUE, "offset is negative");
-  const Ints shape = call.ints("shape");
-  call.give(generate(shape, dtype, sampler.tag, nanoseconds, call.array("out"),
-                     [&](int64_t start, int64_t count, void* tile) {
-                       sample(sampler, static_cast<uint64_t>(offset) + start, count, tile);
-                     }));
+  const auto make = [sampler, offset](int64_t start, int64_t count, void* tile) {
+    sample(sampler, static_cast<uint64_t>(offset) + start, count, tile);
+  };
+  return {call.ints("shape"), dtype, sampler.tag, nanoseconds, make};
 }
 
 double as_double(const void* number, Tag tag) {
@@ -90,7 +89,9 @@ double float_below(double value, Tag tag) {
   return as_double(&bits, tag);
 }
 
-void random_uniform(Call& call) {
+}  // namespace
+
+Generator random_uniform_generator(const Call& call) {
   constexpr int32_t kPrecisions[] = {8, 11, 24, 53};
   const Type dtype = result_type(call, LAM_TAG_FLOAT64, is_float, "a real float type");
   const Tag tag = dtype.tag();
@@ -103,19 +104,19 @@ void random_uniform(Call& call) {
   }
   sampler.precision = kPrecisions[tag - LAM_TAG_BFLOAT16];
   sampler.top = low < high ? float_below(high, tag) : high;
-  give_samples(call, sampler, dtype, 1);
+  return samples(call, sampler, dtype, 1);
 }
 
-void random_normal(Call& call) {
+Generator random_normal_generator(const Call& call) {
   const Type dtype = result_type(call, LAM_TAG_FLOAT64, is_float, "a real float type");
   const Tag tag = working_tag(dtype.tag());
   const Sampler sampler{Distribution::kNormal, read_seed(call), tag, read_real(call, "loc", tag),
                         read_real(call, "scale", tag)};
   if (sampler.scale < 0) fail(LAM_ERROR_VALUE, "scale is negative");
-  give_samples(call, sampler, dtype, 2);
+  return samples(call, sampler, dtype, 2);
 }
 
-void random_integers(Call& call) {
+Generator random_integers_generator(const Call& call) {
   const auto is_integral = [](Tag tag) { return is_integer(tag) || tag == LAM_TAG_BOOL; };
   const Type dtype = result_type(call, LAM_TAG_INT64, is_integral, "an integer type or bool");
   const Tag tag = dtype.tag();
@@ -131,29 +132,30 @@ void random_integers(Call& call) {
   Sampler sampler{Distribution::kBounded, read_seed(call), LAM_TAG_UINT64};
   sampler.low = static_cast<uint64_t>(low);
   sampler.span = static_cast<uint64_t>(last - low);
-  give_samples(call, sampler, dtype, 1);
+  return samples(call, sampler, dtype, 1);
 }
-
-}  // namespace
 
 void add_random(Table& table) {
   constexpr uint32_t kAcceptsOne = kAcceptsNumber | kAcceptsArray;
   const auto add = [&](const char* name, const char* description, std::vector<Parameter> own,
-                       void (*body)(Call&)) {
+                       Generator (*read)(const Call&)) {
     own.insert(own.begin(), parameter("shape", kAcceptsInts));
     own.insert(own.end(), {keyword("seed", kAcceptsInt | accepting(LAM_VALUE_UINT)) = Value(),
                            keyword("offset", kAcceptsInt) = 0,
                            keyword("dtype", kAcceptsType) = Value(), out_parameter()});
-    table.add({name, "random", description, std::move(own), body});
+    table.add({name, "random", description, std::move(own),
+               [read](Call& call) { call.give(generate(read(call), call.array("out"))); }});
   };
   add("random_uniform", "Random floats from low up to, but not including, high.",
-      {parameter("low", kAcceptsOne) = 0.0, parameter("high", kAcceptsOne) = 1.0}, random_uniform);
+      {parameter("low", kAcceptsOne) = 0.0, parameter("high", kAcceptsOne) = 1.0},
+      random_uniform_generator);
   add("random_normal", "Normally distributed floats with mean loc and standard deviation scale.",
-      {parameter("loc", kAcceptsOne) = 0.0, parameter("scale", kAcceptsOne) = 1.0}, random_normal);
+      {parameter("loc", kAcceptsOne) = 0.0, parameter("scale", kAcceptsOne) = 1.0},
+      random_normal_generator);
   add("random_integers", "Random integers from low up to, but not including, high; or below low.",
       {parameter("low", kAcceptsOne), parameter("high", kAcceptsOne) = Value(),
        keyword("endpoint", kAcceptsFlag) = false},
-      random_integers);
+      random_integers_generator);
 }
 
 }  // namespace lamina

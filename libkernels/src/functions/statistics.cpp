@@ -1,10 +1,12 @@
 // The reductions that have names of their own.
+#include <algorithm>
 #include <cmath>
 
 #include "engine/apply.hpp"
 #include "engine/host.hpp"
 #include "engine/output.hpp"
 #include "lamina/support/guard.hpp"
+#include "reduce/computed.hpp"
 #include "reduce/partials.hpp"
 #include "registry/builtins.hpp"
 
@@ -178,7 +180,7 @@ Array stand_in(const Array& x) {
   });
 }
 
-void reduce(const Statistic& statistic, Call& call) {
+void reduce(const Statistic& statistic, Call& call, Computed* computed = nullptr) {
   const Typing& typing = statistic.typing;
   Array x = call.array("x");
   if (statistic.takes_any_type() && !is_number(tag_of(x))) x = stand_in(x);
@@ -189,8 +191,14 @@ void reduce(const Statistic& statistic, Call& call) {
   if (accumulator == 0) fail_without_kernel(call, x, dtype);
   const AxisSet axes = read_axes(call, "axis", x.ndim());
   if (typing.narrows) x = narrowed(x, result, accumulator);
+  if (computed != nullptr) {
+    Source& source = computed->source;
+    source.lane = source.program.convert(source.lane, number_type(tag_of(x)));
+  }
 
-  Reduction reduction(x, axes, call.flag("skip_missing"));
+  const bool skip_missing = call.flag("skip_missing");
+  Reduction reduction = computed != nullptr ? Reduction(*computed, axes, skip_missing)
+                                            : Reduction(x, axes, skip_missing);
   if (statistic.if_empty == Statistic::kIsError) require_elements(reduction, x);
   Array values = statistic.partials({call, reduction, accumulator});
   if (!typing.counts) values = convert(values, result);
@@ -205,6 +213,18 @@ void reduce(const Statistic& statistic, Call& call) {
 }
 
 }  // namespace
+
+bool takes_computed(const lam_function& function) {
+  return std::any_of(std::begin(kStatistics), std::end(kStatistics),
+                     [&](const Statistic& statistic) { return function.name == statistic.name; });
+}
+
+void reduce_computed(Call& call, Computed elements) {
+  for (const Statistic& statistic : kStatistics) {
+    if (call.function().name == statistic.name) return reduce(statistic, call, &elements);
+  }
+  fail(LAM_ERROR_INTERNAL, "it cannot be fused");
+}
 
 void add_statistics(Table& table) {
   for (const Statistic& statistic : kStatistics) {

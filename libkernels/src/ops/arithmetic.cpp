@@ -11,6 +11,7 @@
 #include <hwy/foreach_target.h>
 
 #include "ops/loops-inl.hpp"
+#include "ops/ordered-inl.hpp"
 #include "ops/vector_math-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -60,11 +61,17 @@ constexpr Loops division_loops(auto whole, Formula<Function> /*from_rest*/) {
       LAMINA_FORMULA(result, (T x, T y), divmod(x, y) part), \
       LAMINA_FORMULA(result, (T x, T y, T rest), divmod_from_rest(x, y, rest) part))
 
+template <class Ordered>
+constexpr Loops commutative_loops(auto formula) {
+  return signless_loops<(kIntegers | kComplex)>(formula) +
+         custom_loops<kFloats, OverPairs<Ordered>>(formula);
+}
+
 constexpr Row kRows[] = {
     {.name = "add",
      .description = "The sum of each pair of elements.",
      .loops = loops<kBool>(LAMINA_FORMULA(T, (T x, T y), x | y)) +
-              signless_loops<kNumbers>(LAMINA_FORMULA(T, (T x, T y), x + y)),
+              commutative_loops<OrderedSum>(LAMINA_FORMULA(T, (T x, T y), x + y)),
      .identity = 0},
     {.name = "subtract",
      .description = "The difference of each pair of elements.",
@@ -73,7 +80,7 @@ constexpr Row kRows[] = {
     {.name = "multiply",
      .description = "The product of each pair of elements.",
      .loops = loops<kBool>(LAMINA_FORMULA(T, (T x, T y), x& y)) +
-              signless_loops<kNumbers>(LAMINA_FORMULA(T, (T x, T y), times(x, y))),
+              commutative_loops<OrderedProduct>(LAMINA_FORMULA(T, (T x, T y), times(x, y))),
      .identity = 1},
     {.name = "divide",
      .description = "The quotient of each pair of elements; integers give float64.",

@@ -25,6 +25,9 @@ struct Fold {
   /// mask leaves out. `far` says that they come from beyond the caches.
   void (*whole_tile)(std::byte* result, const std::byte* tile, const uint64_t* mask,
                      bool far) = nullptr;
+  /// Null, or a faster way to what `rows` makes of rows of one length.
+  void (*equal_rows)(std::byte* results, const std::byte* tile, int64_t length, int64_t count,
+                     bool far) = nullptr;
 };
 
 /// By tag. The size is 0 where there is none.

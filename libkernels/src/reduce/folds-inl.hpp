@@ -9,6 +9,9 @@
 
 #include <hwy/highway.h>
 
+#include <type_traits>
+#include <utility>
+
 #include "engine/tiles.hpp"
 #include "engine/vectors-inl.hpp"
 #include "ops/native.hpp"
@@ -46,6 +49,10 @@ class Folder {
   static constexpr Fold fold() {
     Fold result{kSize, kIdentities, rows, columns};
     if constexpr (Parts == 1 && kSize >= 4) result.whole_tile = whole_tile;
+    // Only sums of floats are common enough to be worth so much code.
+    if constexpr (Parts == 1 && std::is_floating_point_v<T> && kIdentity == 0) {
+      result.equal_rows = equal_rows;
+    }
     return result;
   }
 
@@ -76,12 +83,12 @@ class Folder {
   }
 
   template <int Count>
-  static HWY_INLINE void finish(std::byte* result, V (&lanes)[Count]) {
+  static HWY_INLINE V as_one(V (&lanes)[Count]) {
 #pragma GCC unroll 3
     for (int half = Count / 2; half > 0; half /= 2) {
       for (int i = 0; i < half; ++i) lanes[i] = Operation::of(lanes[i], lanes[i + half]);
     }
-    finish<kVectorBytes>(result, lanes[0]);
+    return lanes[0];
   }
 
   /// `vector(at)` gives the elements that lie so many bytes into the block.
@@ -115,32 +122,34 @@ class Folder {
       });
       bits += kBlockBytes / kSize / 8;
     }
-    finish(result, lanes);
+    finish<kVectorBytes>(result, as_one(lanes));
   }
 
-  /// Folds a row of `bytes` with `Count` vectors of lanes, which a row needs all of unless it is
-  /// that short. It reads whole vectors past the row, as far as `end` lets it, since that costs
-  /// less than a branch on the length.
-  template <int Count>
-  static HWY_INLINE void row(std::byte* result, const std::byte* from, int64_t bytes,
-                             const std::byte* end) {
+  /// Folds a row of `bytes` into one vector, with `Count` vectors of lanes, which a row needs all
+  /// of unless it is that short. It reads whole vectors past the row, as far as `end` lets it,
+  /// since that costs less than a branch on the length, unless all rows are `Equal`.
+  template <int Count, bool Equal = false>
+  static HWY_INLINE V row(const std::byte* from, int64_t bytes, const std::byte* end,
+                          bool far = true) {
+    constexpr int64_t kRound = Count * kWidth;
     const V identities = splat(kIdentity);
     V lanes[Count];
     for (V& vector : lanes) vector = identities;
-    if constexpr (Count * kWidth == kFoldBytes) {
+    if constexpr (kRound == kFoldBytes) {
       for (; bytes >= kBlockBytes; bytes -= kBlockBytes, from += kBlockBytes) {
-        prefetch_after(from, kBlockBytes);
+        if (far) prefetch_after(from, kBlockBytes);
         block(lanes, [from](int64_t at) HWY_ATTR { return load<V>(from + at); });
       }
-      for (; bytes >= kFoldBytes; bytes -= kFoldBytes, from += kFoldBytes) {
-        prefetch_after(from, kFoldBytes);
-        for (int i = 0; i < Count; ++i)
-          lanes[i] = Operation::of(lanes[i], load<V>(from + i * kWidth));
-      }
     }
-    prefetch_after(from, Count * kWidth);
-    std::byte padded[Count * kWidth];
-    if (HWY_UNLIKELY(end - from < Count * kWidth)) {
+    for (; (kRound == kFoldBytes || Equal) && bytes >= kRound; bytes -= kRound, from += kRound) {
+      if (far) prefetch_after(from, kRound);
+      for (int i = 0; i < Count; ++i)
+        lanes[i] = Operation::of(lanes[i], load<V>(from + i * kWidth));
+    }
+    if (Equal && bytes == 0) return as_one(lanes);
+    if (far) prefetch_after(from, kRound);
+    std::byte padded[kRound];
+    if (HWY_UNLIKELY(end - from < kRound)) {
       std::memset(padded, 0, sizeof padded);
       if (bytes > 0) std::memcpy(padded, from, bytes);
       from = padded;
@@ -151,7 +160,59 @@ class Folder {
           (load<Bytes>(from + i * kWidth) & keep) | (load<Bytes>(&identities) & ~keep);
       lanes[i] = Operation::of(lanes[i], load<V>(&kept));
     }
-    finish(result, lanes);
+    return as_one(lanes);
+  }
+
+  /// Of two vectors that have `Each` lanes for a row, one that has half as many for each.
+  template <size_t Each, size_t... Lane>
+  static HWY_INLINE V halved(V first, V second, std::index_sequence<Lane...> /*lanes*/) {
+    constexpr size_t kHalf = Each / 2;
+    return Operation::of(
+        __builtin_shufflevector(first, second, (Lane + Lane / kHalf * kHalf)...),
+        __builtin_shufflevector(first, second, (Lane + Lane / kHalf * kHalf + kHalf)...));
+  }
+
+  /// What `finish` does, to `Rows` vectors at once.
+  template <size_t Rows>
+  static HWY_INLINE V finish_together(const V* vectors) {
+    constexpr size_t kLanes = kWidth / kSize;
+    if constexpr (Rows == 1) {
+      return vectors[0];
+    } else {
+      return halved<2 * kLanes / Rows>(finish_together<Rows / 2>(vectors),
+                                       finish_together<Rows / 2>(vectors + Rows / 2),
+                                       std::make_index_sequence<kLanes>());
+    }
+  }
+
+  template <int Count>
+  static HWY_INLINE void each_equal_row(std::byte* results, const std::byte* tile, int64_t bytes,
+                                        int64_t count, bool far) {
+    constexpr int64_t kLanes = kWidth / kSize;
+    const std::byte* const end = tile + count * bytes;
+    for (; count >= kLanes; count -= kLanes, results += kWidth) {
+      V vectors[kLanes];
+#pragma GCC unroll 1
+      for (int64_t i = 0; i < kLanes; ++i, tile += bytes) {
+        vectors[i] = row<Count, true>(tile, bytes, end, far);
+      }
+      store(results, finish_together<kLanes>(vectors));
+    }
+    for (; count > 0; --count, results += kSize, tile += bytes) {
+      finish<kVectorBytes>(results, row<Count, true>(tile, bytes, end, far));
+    }
+  }
+
+  static void equal_rows(std::byte* results, const std::byte* tile, int64_t length, int64_t count,
+                         bool far) {
+    const int64_t bytes = length * kSize;
+    constexpr int kCount = kFoldBytes / kWidth;
+    // The usual lengths of points and features get loops without branches.
+    if (bytes == 64) return each_equal_row<64 / kWidth>(results, tile, 64, count, far);
+    if (bytes == 128) return each_equal_row<kCount>(results, tile, 128, count, far);
+    if (bytes == 256) return each_equal_row<kCount>(results, tile, 256, count, far);
+    if (bytes <= kWidth) return each_equal_row<1>(results, tile, bytes, count, far);
+    each_equal_row<kCount>(results, tile, bytes, count, far);
   }
 
   template <int Count>
@@ -160,7 +221,7 @@ class Folder {
     const std::byte* const end = tile + (offsets[count] - offsets[0]) * kSize;
     for (int64_t i = 0; i < count; ++i) {
       const int64_t bytes = (offsets[i + 1] - offsets[i]) * kSize;
-      row<Count>(results + i * kSize, tile, bytes, end);
+      finish<kVectorBytes>(results + i * kSize, row<Count>(tile, bytes, end));
       tile += bytes;
     }
   }

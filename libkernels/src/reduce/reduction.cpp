@@ -7,6 +7,7 @@
 #include "engine/plan.hpp"
 #include "lamina/strided.h"
 #include "lamina/support/guard.hpp"
+#include "reduce/computed.hpp"
 #include "reduce/dimensions.hpp"
 
 namespace lamina {
@@ -16,6 +17,7 @@ struct Terms {
   const lam_type* type;
   const void* filler;
   View view;
+  const Computed* computed = nullptr;  // takes the view's place, which still gives the order
   const Kernel* kernel = nullptr;
   View second{};
 };
@@ -24,21 +26,23 @@ namespace {
 
 /// The terms with the dimensions in this order.
 Source source_of(const Terms& terms, std::span<const int64_t> shape, const Ints& order) {
-  Source source;
-  source.shape = extents_of(shape, order);
+  Source source = terms.computed != nullptr ? terms.computed->source : Source();
+  source.shape = Ints(shape);
   source.filler = terms.filler;
   const auto load = [&](const View& view, const lam_type* type) {
-    const auto operand = static_cast<int32_t>(source.views.size());
-    source.views.emplace_back(view).permute(order);
-    return source.program.load(operand, type, view.optional);
+    source.views.push_back(view);
+    return source.program.load(static_cast<int32_t>(source.views.size() - 1), type, view.optional);
   };
   const Kernel* const kernel = terms.kernel;
-  source.lane = load(terms.view, kernel != nullptr ? kernel->types[0] : terms.type);
+  const lam_type* const type = kernel != nullptr ? kernel->types[0] : terms.type;
+  source.lane = terms.computed != nullptr ? source.program.convert(source.lane, type)
+                                          : load(terms.view, type);
   if (kernel != nullptr) {
     Lane inputs[2] = {source.lane, {}};
     if (kernel->input_count == 2) inputs[1] = load(terms.second, kernel->types[1]);
     source.program.apply(*kernel, {inputs, kernel->input_count}, {&source.lane, 1});
   }
+  reorder(source, order);
   return source;
 }
 
@@ -90,30 +94,47 @@ Array fold_fixed(const Fold& fold, const Terms& terms, std::span<const int64_t> 
 Reduction::Reduction(const Array& array, const AxisSet& axes, bool skip_missing)
     : axes_(axes), skip_missing_(skip_missing), optional_(has_optional_dtype(array)) {
   const Array regular = is_strided(array) ? array : plain(array);
-  const std::span<const int64_t> shape = regular.shape();
-  for (size_t dim = 0; dim < shape.size(); ++dim) {
-    reduces_lists_ = reduces_lists_ || (axes[dim] && shape[dim] == LAM_RAGGED);
-    has_empty_axis_ = has_empty_axis_ || (axes[dim] && shape[dim] == 0);
+  nested_ = split(regular, ragged_depth(regular));
+  find_structure();
+}
+
+Reduction::Reduction(const Computed& elements, const AxisSet& axes, bool skip_missing)
+    : axes_(axes),
+      skip_missing_(skip_missing),
+      computed_(&elements),
+      optional_(elements.optional()) {
+  const Array one = new_array(number_type(lam_type_tag(elements.type()), optional_), {});
+  nested_ = {elements.levels, one.broadcast(std::span(elements.source.shape))};
+  find_structure();
+}
+
+void Reduction::find_structure() {
+  const size_t depth = nested_.levels.size();
+  const std::span<const int64_t> below = nested_.values.shape().last(axes_.size() - depth);
+  for (size_t dim = 0; dim < axes_.size(); ++dim) {
+    const int64_t extent = dim < depth ? nested_.levels[dim].extent() : below[dim - depth];
+    reduces_lists_ = reduces_lists_ || (axes_[dim] && extent == LAM_RAGGED);
+    has_empty_axis_ = has_empty_axis_ || (axes_[dim] && extent == 0);
   }
-  const int32_t depth = ragged_depth(regular);
-  nested_ = split(regular, depth);
   if (depth > 0) {
-    structure_.emplace(nested_.levels, axes, skip_missing);
+    structure_.emplace(nested_.levels, axes_, skip_missing_);
     value_axes_.push_back(false);
   }
-  value_axes_.append(std::span(axes).subspan(depth));
+  value_axes_.append(std::span<const bool>(axes_).subspan(depth));
+}
+
+View Reduction::view_of_values() const {
+  const Array& values = nested_.values;
+  return computed_ != nullptr ? computed_->guide() : View::of(values.get(), values.ndim());
 }
 
 Array Reduction::fold(const Fold& fold, const lam_type* type) const {
-  const Array& values = nested_.values;
-  return this->fold(fold, Terms{type, fold.identity, View::of(values.get(), values.ndim())});
+  return this->fold(fold, Terms{type, fold.identity, view_of_values(), computed_});
 }
 
 Array Reduction::fold(const Fold& fold, const Kernel& kernel, const Array& partials) const {
-  const Array& values = nested_.values;
-  return this->fold(fold,
-                    Terms{kernel.types.back(), fold.identity, View::of(values.get(), values.ndim()),
-                          &kernel, partials ? view_over_elements(partials) : View()});
+  return this->fold(fold, Terms{kernel.types.back(), fold.identity, view_of_values(), computed_,
+                                &kernel, partials ? view_over_elements(partials) : View()});
 }
 
 Ints Reduction::partial_shape() const {
@@ -161,7 +182,8 @@ Array Reduction::fold(const Fold& fold, const Terms& terms) const {
 
   Array partials;
   // A spread needs the first dimension to stay first, which fold_fixed does not promise.
-  if (has_ranges() || (terms.second.spread && !reduced.empty())) {
+  const bool spreads = terms.second.spread || (computed_ != nullptr && computed_->has_spread());
+  if (has_ranges() || (spreads && !reduced.empty())) {
     Ints order{0};
     order.append(reduced);
     order.append(kept);
@@ -194,7 +216,7 @@ Array Reduction::count_quickly() const {
   const std::span<const int64_t> shape = nested_.values.shape();
   const Ints reduced = dims_where(in_order(shape.size()), value_axes_, true);
   const int64_t each = element_count(extents_of(shape, reduced));
-  if (has_stacks()) return {};
+  if (has_stacks() || (optional_ && computed_ != nullptr)) return {};
   const bool has_ranges = this->has_ranges();
   if (!optional_ && !has_ranges) return host_array(Value(each), LAM_TAG_FLOAT64);
 
@@ -238,6 +260,15 @@ const Array& Reduction::counts() {
   const lam_type* const type = number_type(LAM_TAG_FLOAT64);
   View view = View::of(nested_.values.get(), nested_.values.ndim());
   const View ones = View::constant(type, &kOne, view.strides.size());
+  if (optional_ && computed_ != nullptr) {
+    Computed masked = *computed_;
+    Source& source = masked.source;
+    const auto operand = static_cast<int32_t>(source.views.size());
+    source.views.push_back(ones);
+    source.lane.values = source.program.load(operand, type, false).values;
+    counts_ = fold(sum_folds()[LAM_TAG_FLOAT64], Terms{type, &filler, view_of_values(), &masked});
+    return counts_;
+  }
   view.type = ones.type;
   view.data = ones.data;
   view.strides = ones.strides;

@@ -9,6 +9,7 @@
 
 namespace lamina {
 
+struct Computed;
 struct Terms;
 
 /// `fold` and `counts` give flat partial results, arrays of one shape without `?`, on which a
@@ -17,6 +18,8 @@ class Reduction {
  public:
   /// `axes` has an entry for each dimension.
   Reduction(const Array& array, const AxisSet& axes, bool skip_missing);
+  /// The elements must outlive it.
+  Reduction(const Computed& elements, const AxisSet& axes, bool skip_missing);
   Reduction(const Reduction&) = delete;
   Reduction& operator=(const Reduction&) = delete;
 
@@ -48,6 +51,8 @@ class Reduction {
   Array finish(Array values, bool needs_elements, bool keepdims, std::optional<bool> decisive = {});
 
   const AxisSet& axes() const { return axes_; }
+  /// Null for an array. Otherwise the values of `nested` show only the shape and the dtype.
+  const Computed* computed() const { return computed_; }
   const Nested& nested() const { return nested_; }
   /// Of `nested().values`.
   const AxisSet& value_axes() const { return value_axes_; }
@@ -57,12 +62,15 @@ class Reduction {
   const ReducedStructure& structure() const { return *structure_; }
 
  private:
+  void find_structure();
+  View view_of_values() const;
   Array fold(const Fold& fold, const Terms& terms) const;
   View view_over_elements(const Array& partials) const;
   Array count_quickly() const;
 
   AxisSet axes_;
   bool skip_missing_;
+  const Computed* computed_ = nullptr;
   Nested nested_;
   std::optional<ReducedStructure> structure_;  // if there are lists
   AxisSet value_axes_;                         // of nested_.values

@@ -21,7 +21,8 @@ class RowFolder {
         source_(source),
         takes_whole_tiles_(fold.whole_tile != nullptr &&
                            (source.lane.mask == kAllPresent || source.filler == fold.identity)),
-        far_(exceeds_caches(element_count(source.shape) * fold.size)) {}
+        far_(source.views.size() == 1 && source.program.nanoseconds() == 0 &&
+             exceeds_caches(element_count(source.shape) * fold.size)) {}
 
   int64_t nanoseconds(int64_t elements, int64_t rows) const {
     const float masking = source_.lane.mask != kAllPresent ? 0.15F : 0;
@@ -38,8 +39,13 @@ class RowFolder {
     Tiles tiles(source_, fold_.size);
     for (int64_t row = first; row < last; row += most) {
       const int64_t count = std::min(most, last - row);
-      fold_.rows(results + row * fold_.size, tiles.read(row * length, count * length), offsets,
-                 count, length);
+      std::byte* const own = results + row * fold_.size;
+      const std::byte* const tile = tiles.read(row * length, count * length);
+      if (fold_.equal_rows != nullptr) {
+        fold_.equal_rows(own, tile, length, count, far_);
+      } else {
+        fold_.rows(own, tile, offsets, count, length);
+      }
     }
   }
 

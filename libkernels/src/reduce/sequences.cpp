@@ -7,13 +7,14 @@
 #include "lamina/parallel.hpp"
 #include "lamina/support/checked.hpp"
 #include "lamina/support/guard.hpp"
+#include "reduce/computed.hpp"
 #include "reduce/dimensions.hpp"
 #include "select/gather.hpp"
 
 namespace lamina {
 
 Sequences::Sequences(const Reduction& reduction, Order order)
-    : reduction_(reduction), values_(reduction.nested().values) {
+    : reduction_(reduction), computed_(reduction.computed()), values_(reduction.nested().values) {
   const Ints shape(values_.shape());
   const Ints all = in_order(shape.size());
   const Ints kept = dims_where(all, reduction.value_axes(), false);
@@ -36,8 +37,9 @@ Sequences::Sequences(const Reduction& reduction, Order order)
   }
 
   // The kept dimensions stay in order. Those from `first_inner` on are read inside the reduced.
+  const Ints strides = computed_ != nullptr ? computed_->guide().strides : Ints(values_.strides());
   const auto distance = [&](int64_t dim) {
-    const int64_t stride = values_.strides()[dim];
+    const int64_t stride = strides[dim];
     return shape[dim] == 1 || stride == 0 ? INT64_MAX : std::abs(stride);
   };
   int64_t least = INT64_MAX;
@@ -84,16 +86,22 @@ Ranges Sequences::sort_by_result() {
   auto options = default_options<lam_copy_options>();
   options.storage = LAM_STORAGE_STRUCTS;
   options.if_needed = 1;
+  if (computed_ != nullptr) values_ = std::exchange(computed_, nullptr)->values();
   values_ = gather(values_, Picks::listed(picks_)).copy(&options);
   return {structure.items(), 1, offsets_.data()};
 }
 
 Source Sequences::source(const lam_type* type, const void* filler) const {
   Source source;
-  View& view = source.views.emplace_back(View::of(values_.get(), values_.ndim()));
-  view.permute(order_);
-  source.lane = source.program.load(0, type, view.optional);
-  source.shape = extents_of(values_.shape(), order_);
+  if (computed_ != nullptr) {
+    source = computed_->source;
+    source.lane = source.program.convert(source.lane, type);
+  } else {
+    const View& view = source.views.emplace_back(View::of(values_.get(), values_.ndim()));
+    source.lane = source.program.load(0, type, view.optional);
+    source.shape = Ints(values_.shape());
+  }
+  reorder(source, order_);
   source.filler = filler;
   return source;
 }

@@ -42,6 +42,7 @@ class Sequences {
   Ranges sort_by_result();
 
   const Reduction& reduction_;
+  const Computed* computed_;  // unless the values are there
   Array values_;
   Ints order_;
   Stacks stacks_;

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "fuse/build.hpp"
 #include "lamina/select.hpp"
 #include "lamina/support/guard.hpp"
+#include "text/calls.hpp"
 
 namespace lamina::text {
 namespace {
@@ -38,12 +40,22 @@ Array fields_of(const Array& array, std::span<const Object> names) {
   return array.fields(key);
 }
 
+bool selects_by_array(const Object& item) {
+  return item.sequence() != nullptr || (item.as<Array>() != nullptr && !as_integer(item));
+}
+
+std::span<const Object> items_of(const Object& key) {
+  const auto* tuple = key.as<Group>();
+  if (tuple != nullptr && tuple->kind == Group::Kind::kTuple) return tuple->items;
+  return {&key, 1};
+}
+
 Array select_by(const Array& array, std::span<const Object> items) {
   std::vector<Array> arrays;
   std::vector<Selector> key;
   key.reserve(items.size());
   for (const Object& item : items) {
-    if (item.sequence() != nullptr || (item.as<Array>() != nullptr && !as_integer(item))) {
+    if (selects_by_array(item)) {
       key.emplace_back(arrays.emplace_back(to_array(item)));
     } else {
       key.emplace_back(to_key(item));
@@ -52,9 +64,9 @@ Array select_by(const Array& array, std::span<const Object> items) {
   return select(array, key);
 }
 
-Object shape_of(const Array& array) {
+Object shape_of(std::span<const int64_t> extents) {
   Group shape{Group::Kind::kTuple, {}};
-  for (const int64_t extent : array.shape()) {
+  for (const int64_t extent : extents) {
     shape.items.push_back(extent == LAM_RAGGED ? Object{} : Object{Number::of_int(extent)});
   }
   return {std::move(shape)};
@@ -62,7 +74,7 @@ Object shape_of(const Array& array) {
 
 std::optional<Object> property(const Array& array, std::string_view name) {
   if (name == "T") return Object{array.transpose()};
-  if (name == "shape") return shape_of(array);
+  if (name == "shape") return shape_of(array.shape());
   if (name == "ndim") return Object{Number::of_int(array.ndim())};
   if (name == "dtype") return Object{array.dtype()};
   if (name == "type") return Object{array.pattern()};
@@ -89,11 +101,7 @@ Object index(const Object& subject, const Object& key) {
 
   const Array array = to_array(subject);
   if (is_field_list(key)) return {fields_of(array, *key.sequence())};
-  const auto* tuple = key.as<Group>();
-  const std::span<const Object> items = tuple != nullptr && tuple->kind == Group::Kind::kTuple
-                                            ? std::span<const Object>(tuple->items)
-                                            : std::span<const Object>(&key, 1);
-  return {select_by(array, items)};
+  return {select_by(array, items_of(key))};
 }
 
 Object attribute(const Object& subject, std::string_view name) {
@@ -105,6 +113,25 @@ Object attribute(const Object& subject, std::string_view name) {
     if (std::optional<Object> found = property(array, name)) return std::move(*found);
     throw;
   }
+}
+
+std::optional<Object> index_later(const fuse::NodeRef& subject, const Object& key) {
+  std::vector<lam_key> items;
+  for (const Object& item : items_of(key)) {
+    if (selects_by_array(item)) return std::nullopt;
+    items.push_back(to_key(item));
+  }
+  return Object{fuse::build_index(subject, items)};
+}
+
+std::optional<Object> attribute_later(const fuse::NodeRef& subject, std::string_view name) {
+  if (!is_number(subject->dtype.tag())) return std::nullopt;
+  if (name == "shape") return shape_of(subject->shape);
+  if (name == "ndim") return Object{Number::of_int(std::ssize(subject->shape))};
+  if (name == "dtype") return Object{subject->dtype};
+  if (name != "T") return std::nullopt;
+  const Object operand = subject;
+  return call_function(Function("permute_dims"), {{&operand, 1}});
 }
 
 }  // namespace lamina::text

@@ -15,4 +15,8 @@ Object index(const Object& subject, const Object& key);
 /// A field, or else one of the array's properties: data come first, so `t.type` can be a column.
 Object attribute(const Object& subject, std::string_view name);
 
+/// The same two for a node, where they need not evaluate it. The key holds no nodes.
+std::optional<Object> index_later(const fuse::NodeRef& subject, const Object& key);
+std::optional<Object> attribute_later(const fuse::NodeRef& subject, std::string_view name);
+
 }  // namespace lamina::text

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "fuse/build.hpp"
+#include "fuse/evaluate.hpp"
 #include "lamina/support/guard.hpp"
 
 namespace lamina::text {
@@ -17,6 +19,10 @@ class Converter {
   Value convert(const Object& object, const lam_parameter* parameter) {
     if (parameter == nullptr) return {};
     const auto accepts = [&](int64_t kind) { return (parameter->accepts >> kind & 1U) != 0; };
+    if (const auto* node = object.as<fuse::NodeRef>()) {
+      if (accepts(LAM_VALUE_ARRAY)) return fuse::value_of(*node);
+      return convert(arrays_.emplace_back(1, fuse::evaluate(*node)).front(), parameter);
+    }
     const std::optional<Value> own = own_value(object);
     if (own && (own->kind == LAM_VALUE_NONE || accepts(own->kind))) return *own;
 
@@ -158,22 +164,25 @@ Object call_function(const Function& function, const Arguments& arguments) {
   }
   const Parameters parameters = function.parameters();
   Converter converter;
-  std::vector<Value> positional;
+  std::vector<lam_value> positional;
   positional.reserve(arguments.positional.size());
   for (const Object& argument : arguments.positional) {
     positional.push_back(converter.convert(argument, parameter_at(parameters, positional.size())));
   }
-  std::vector<Named> named;
+  std::vector<lam_named> named;
   named.reserve(arguments.keywords.size());
   for (const std::string& keyword : arguments.keywords) {
-    named.emplace_back(keyword, converter.convert(arguments.named[named.size()],
-                                                  parameter_named(parameters, keyword)));
+    const Object& argument = arguments.named[named.size()];
+    named.push_back(
+        Named(keyword, converter.convert(argument, parameter_named(parameters, keyword))));
   }
 
-  std::vector<Array> results = function.results(positional, named);
+  int64_t count = 0;
+  std::vector<fuse::NodeRef> results =
+      fuse::build_call(*function.get(), positional, named, INT64_MAX, count);
   if (results.size() == 1 && function.output_count() >= 0) return {std::move(results.front())};
   Group tuple{Group::Kind::kTuple, {}};
-  for (Array& result : results) tuple.items.emplace_back(std::move(result));
+  for (fuse::NodeRef& result : results) tuple.items.emplace_back(std::move(result));
   return {std::move(tuple)};
 }
 

@@ -15,7 +15,8 @@ struct Arguments {
   std::span<const Object> named{};  // one for each keyword
 };
 
-/// Converts each argument to what its parameter accepts. Several results are a tuple.
+/// Converts each argument to what its parameter accepts. One may be a node, though not hold any,
+/// and the results are nodes. Several are a tuple.
 Object call_function(const Function& function, const Arguments& arguments);
 
 /// What text can call besides a table's functions: the views of libcontainer, `array` and `len`.

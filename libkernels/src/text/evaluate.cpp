@@ -1,6 +1,8 @@
-// Evaluating a syntax tree, node by node, on a stack of objects.
+// Evaluating a syntax tree, node by node, on a stack of objects. Calls build the graph of an
+// expression, which is evaluated when something needs its values.
 #include <iterator>
 #include <limits>
+#include <map>
 #include <numbers>
 #include <unordered_map>
 
@@ -63,28 +65,59 @@ class Evaluator {
   Evaluator(std::string_view source, Names names, const lam_table* table)
       : source_(source), names_(std::move(names)), table_(table) {}
 
-  Array run(const Tree& tree) const {
-    std::vector<Object> stack;
+  /// The value, with all its nodes evaluated.
+  Array run(const Tree& tree) {
     size_t offset = 0;
     try {
       for (const Node& node : tree) {
         offset = node.offset;
-        const auto operands = stack.end() - static_cast<ptrdiff_t>(node.operand_count);
-        Object result = evaluate(node, {operands, stack.end()});
-        stack.erase(operands, stack.end());
-        stack.push_back(std::move(result));
+        const size_t first = stack_.size() - node.operand_count;
+        Object result = evaluate(node, std::span(stack_).subspan(first));
+        note_place(result, offset);
+        stack_.resize(first);
+        stack_.push_back(std::move(result));
       }
-      return to_result(stack.back());
+      Object* const result = &stack_.back();
+      results_ = settle({&result, 1});
+      return to_result(*result);
+    } catch (const fuse::NodeError& error) {
+      // A call that is being made has no place yet.
+      const auto place = places_.lower_bound(error.serial);
+      fail_at(error, place != places_.end() ? place->second : offset);
     } catch (const Error& error) {
-      std::string cause = error.what();
-      if (cause.find('\n') != std::string::npos) cause += "\nin the expression";
-      throw Error(error.kind(), with_caret(cause, source_, offset), error.code(),
-                  static_cast<int64_t>(offset));
+      fail_at(error, offset);
     }
   }
 
+  std::string describe_passes() const { return fuse::describe_passes(results_, others_); }
+
  private:
-  Object evaluate(const Node& node, std::span<Object> operands) const {
+  [[noreturn]] void fail_at(const Error& error, size_t offset) const {
+    std::string cause = error.what();
+    if (cause.find('\n') != std::string::npos) cause += "\nin the expression";
+    throw Error(error.kind(), with_caret(cause, source_, offset), error.code(),
+                static_cast<int64_t>(offset));
+  }
+
+  void note_place(const Object& result, size_t offset) {
+    const auto* items = result.sequence();
+    const Object& last = items != nullptr && !items->empty() ? items->back() : result;
+    if (const auto* node = last.as<fuse::NodeRef>()) places_.emplace((*node)->serial, offset);
+  }
+
+  /// Evaluates the nodes in those of the objects that are `chosen`.
+  void settle_where(std::span<Object> objects, const auto& chosen) {
+    std::vector<Object*> wanted;
+    for (Object& object : objects) {
+      if (chosen(object)) wanted.push_back(&object);
+    }
+    for (fuse::Provenance& provenance : settle(wanted)) others_.push_back(std::move(provenance));
+  }
+  void settle_all(std::span<Object> objects) {
+    settle_where(objects, [](const Object& /*object*/) { return true; });
+  }
+
+  Object evaluate(const Node& node, std::span<Object> operands) {
     const auto group = [&](Group::Kind kind) {
       return Object{
           Group{kind,
@@ -101,21 +134,52 @@ class Evaluator {
       case Node::Kind::kList: return group(Group::Kind::kList);
       case Node::Kind::kTuple: return group(Group::Kind::kTuple);
       case Node::Kind::kRecord: return group(Group::Kind::kRecord);
-      case Node::Kind::kSlice: return {make_slice(operands[0], operands[1], operands[2])};
-      case Node::Kind::kIndex: return index(operands[0], operands[1]);
-      case Node::Kind::kAttribute: return attribute(operands[0], node.text);
-      case Node::Kind::kCall:
-        return call(node.text, {operands.first(operands.size() - node.labels.size()), node.labels,
-                                operands.last(node.labels.size())});
+      case Node::Kind::kSlice:
+        settle_all(operands);
+        return {make_slice(operands[0], operands[1], operands[2])};
+      case Node::Kind::kIndex:
+      case Node::Kind::kAttribute: return access(node, operands);
+      case Node::Kind::kCall: return call(node.text, operands, node.labels);
     }
     return {};
   }
 
-  Object operate(Operator op, std::span<const Object> operands) const {
+  Object access(const Node& node, std::span<Object> operands) {
+    const bool has_key = node.kind == Node::Kind::kIndex;
+    settle_all(operands.subspan(1));
+    if (const auto* subject = operands[0].as<fuse::NodeRef>()) {
+      std::optional<Object> found =
+          has_key ? index_later(*subject, operands[1]) : attribute_later(*subject, node.text);
+      if (found) return std::move(*found);
+    }
+    settle_all(operands);
+    return has_key ? index(operands[0], operands[1]) : attribute(operands[0], node.text);
+  }
+
+  Object call(const Function& function, std::span<Object> operands,
+              std::span<const std::string> keywords = {}) {
+    // What was computed before a write must not see it.
+    if (std::find(keywords.begin(), keywords.end(), "out") != keywords.end()) {
+      settle_all(std::span(stack_).first(stack_.size() - operands.size()));
+    }
+    const bool is_view = function.family() == "views";
+    settle_where(operands, [&](const Object& operand) {
+      return operand.as<Group>() != nullptr || (is_view && &operand != operands.data());
+    });
+    return call_function(function, arguments_of(operands, keywords));
+  }
+
+  static Arguments arguments_of(std::span<const Object> operands,
+                                std::span<const std::string> keywords) {
+    return {operands.first(operands.size() - keywords.size()), keywords,
+            operands.last(keywords.size())};
+  }
+
+  Object operate(Operator op, std::span<Object> operands) {
     const auto* first = operands.front().as<Number>();
     const auto* last = operands.back().as<Number>();
     if (first == nullptr || last == nullptr) {
-      return call_function(Function(info(op).function, table_), {operands});
+      return call(Function(info(op).function, table_), operands);
     }
     return {is_unary(op) ? apply(op, *first) : apply(op, *first, *last)};
   }
@@ -128,18 +192,21 @@ class Evaluator {
     fail(LAM_ERROR_VALUE, "unknown name '{}'{}", excerpt(name), hint_for_name(name));
   }
 
-  Object call(std::string_view name, const Arguments& arguments) const {
+  Object call(std::string_view name, std::span<Object> operands,
+              std::span<const std::string> keywords) {
     // A name that stands for data hides no function, so a file can be called `mean`.
     if (const auto given = names_.find(name); given != names_.end()) {
       if (const auto* function = given->second.as<Function>()) {
-        return call_function(*function, arguments);
+        return call(*function, operands, keywords);
       }
     }
     for (const Builtin& builtin : builtins()) {
-      if (builtin.name == name) return builtin.run(name, arguments);
+      if (builtin.name != name) continue;
+      settle_all(operands);
+      return builtin.run(name, arguments_of(operands, keywords));
     }
     if (const auto found = attempt([&] { return Function(name, table_); })) {
-      return call_function(*found->as<Function>(), arguments);
+      return call(*found->as<Function>(), operands, keywords);
     }
     Suggestion suggestion(name);
     for (const Builtin& builtin : builtins()) suggestion.consider(builtin.name);
@@ -174,6 +241,11 @@ class Evaluator {
   std::string_view source_;
   Names names_;
   const lam_table* table_;
+  std::vector<Object> stack_;
+  /// For the last node of each call, by its serial number, where the call is in the text.
+  std::map<uint64_t, size_t> places_;
+  std::vector<fuse::Provenance> results_;
+  std::vector<fuse::Provenance> others_;
 };
 
 }  // namespace
@@ -184,9 +256,19 @@ lam_error* lam_eval(const char* text, size_t size, const lam_named* names, int64
   using namespace lamina::text;
   return lamina::produce(out, [&] {
     const std::string_view source = lamina::required_text(text, size, "text");
-    const Evaluator evaluator(source, read_names(names, name_count),
-                              lamina::read_options(options).table);
+    Evaluator evaluator(source, read_names(names, name_count), lamina::read_options(options).table);
     return evaluator.run(parse(source));
+  });
+}
+
+lam_error* lam_eval_explain(const char* text, size_t size, const lam_named* names,
+                            int64_t name_count, const lam_eval_options* options, lam_string** out) {
+  using namespace lamina::text;
+  return lamina::produce_string(out, [&] {
+    const std::string_view source = lamina::required_text(text, size, "text");
+    Evaluator evaluator(source, read_names(names, name_count), lamina::read_options(options).table);
+    evaluator.run(parse(source));
+    return evaluator.describe_passes();
   });
 }
 

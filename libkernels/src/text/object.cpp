@@ -2,6 +2,7 @@
 
 #include <complex>
 
+#include "fuse/evaluate.hpp"
 #include "lamina/builder.hpp"
 #include "lamina/parts.hpp"
 #include "lamina/reader.hpp"
@@ -68,7 +69,29 @@ void record(Builder& builder, const Object& object) {
   }
 }
 
+void find_nodes(Object& object, std::vector<Object*>& found) {
+  if (object.as<fuse::NodeRef>() != nullptr) found.push_back(&object);
+  if (auto* group = std::get_if<Group>(&object.content)) {
+    for (Object& item : group->items) find_nodes(item, found);
+  }
+}
+
 }  // namespace
+
+std::vector<fuse::Provenance> settle(std::span<Object* const> objects) {
+  std::vector<Object*> found;
+  for (Object* object : objects) find_nodes(*object, found);
+  std::vector<fuse::Node*> nodes;
+  nodes.reserve(found.size());
+  for (const Object* object : found) nodes.push_back(object->as<fuse::NodeRef>()->get());
+  fuse::evaluate(nodes);
+  std::vector<fuse::Provenance> provenances;
+  for (size_t i = 0; i < found.size(); ++i) {
+    provenances.push_back(nodes[i]->provenance());
+    *found[i] = Array::borrow(nodes[i]->value());
+  }
+  return provenances;
+}
 
 Object::Object(const Object& other) = default;
 Object::Object(Object&& other) noexcept = default;

@@ -10,6 +10,7 @@
 #include <variant>
 #include <vector>
 
+#include "fuse/node.hpp"
 #include "lamina/builder.h"
 #include "lamina/function.hpp"
 #include "text/number.hpp"
@@ -35,7 +36,8 @@ struct Group {
 
 struct Object {
   Object() noexcept = default;
-  template <OneOf<Ellipsis, Number, std::string, Slice, Type, Function, Array, Group> T>
+  template <
+      OneOf<Ellipsis, Number, std::string, Slice, Type, Function, Array, fuse::NodeRef, Group> T>
   Object(T value) : content(std::in_place_type<T>, std::move(value)) {}
   // Out of line, since a variant's are large.
   Object(const Object& other);
@@ -53,8 +55,15 @@ struct Object {
     return group != nullptr && group->kind != Group::Kind::kRecord ? &group->items : nullptr;
   }
 
-  std::variant<None, Ellipsis, Number, std::string, Slice, Type, Function, Array, Group> content;
+  /// A call gives a node. Only the calls that say so take an object with one in it.
+  std::variant<None, Ellipsis, Number, std::string, Slice, Type, Function, Array, fuse::NodeRef,
+               Group>
+      content;
 };
+
+/// Evaluates the nodes in these objects, at any depth, and puts their arrays in their places.
+/// Returns where those came from.
+std::vector<fuse::Provenance> settle(std::span<Object* const> objects);
 
 /// Copies or retains what the value borrows.
 Object from_value(const lam_value& value);

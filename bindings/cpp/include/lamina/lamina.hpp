@@ -18,6 +18,8 @@
 #include "lamina/values.hpp"
 
 #if __has_include("lamina/kernels.h")
+#include "lamina/expr.hpp"
+#include "lamina/expr_functions.hpp"
 #include "lamina/function.hpp"
 #include "lamina/kernel.hpp"
 #include "lamina/select.hpp"

@@ -1,0 +1,205 @@
+#include "fuse/chain.hpp"
+
+#include <array>
+#include <string_view>
+#include <utility>
+
+#include "engine/operation.hpp"
+#include "lamina/support/simd.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "fuse/chain.cpp"
+#include <hwy/foreach_target.h>
+
+#include "ops/ordered-inl.hpp"
+
+#ifndef LAMINA_FUSE_CHAIN_ONCE
+#define LAMINA_FUSE_CHAIN_ONCE
+
+// Only unrolled loops leave a block in the registers. A build with checks would take minutes.
+#ifdef NDEBUG
+#define LAMINA_UNROLLED _Pragma("GCC unroll 16")
+#else
+#define LAMINA_UNROLLED
+#endif
+
+namespace lamina::fuse {
+namespace {
+
+/// A link's code, direction and sort of operand as one number, so that one jump finds its loop.
+constexpr uint8_t case_of(Link::Code code, bool is_reversed = false, bool is_constant = false) {
+  return static_cast<uint8_t>(4 * code + (is_reversed ? 2 : 0) + (is_constant ? 1 : 0));
+}
+
+struct Instruction {
+  uint8_t which;
+  bool is_saved;
+  uint8_t position;
+};
+
+struct Chain {
+  std::vector<Instruction> instructions;
+  size_t input_count;
+};
+
+}  // namespace
+}  // namespace lamina::fuse
+#endif
+
+HWY_BEFORE_NAMESPACE();
+namespace lamina::HWY_NAMESPACE {
+namespace {
+
+using fuse::case_of;
+using fuse::Link;
+
+/// `Count` vectors of T, or with V as T, so many numbers.
+template <class T, class V, size_t Count>
+class Held {
+ public:
+  static constexpr int64_t kElements = Count * sizeof(V) / sizeof(T);
+
+  /// Runs the chain on whole blocks from `start` on, and returns where they end.
+  static int64_t run(const fuse::Chain& chain, void* const* tiles, int64_t start, int64_t count) {
+    const fuse::Instruction* const first = chain.instructions.data();
+    const fuse::Instruction* const end = first + chain.instructions.size();
+    T* const results = static_cast<T*>(tiles[chain.input_count]);
+    alignas(64) T saved[fuse::kMostSaved][kElements];
+    Held held{};
+    for (; start + kElements <= count; start += kElements) {
+      for (const fuse::Instruction* step = first; step < end; ++step) {
+        T* const operand =
+            step->is_saved ? saved[step->position] : static_cast<T*>(tiles[step->position]) + start;
+        held.apply(step->which, operand);
+      }
+      held.save(results + start);
+    }
+    return start;
+  }
+
+ private:
+  static constexpr size_t kLanes = sizeof(V) / sizeof(T);
+
+  HWY_INLINE void apply(uint8_t which, T* operand) {
+    switch (which) {
+#define LAMINA_CASES(code)                                                       \
+  case case_of(code, false, false): return combine<code, false, false>(operand); \
+  case case_of(code, false, true): return combine<code, false, true>(operand);   \
+  case case_of(code, true, false): return combine<code, true, false>(operand);   \
+  case case_of(code, true, true): return combine<code, true, true>(operand)
+      LAMINA_CASES(Link::kAdd);
+      LAMINA_CASES(Link::kSubtract);
+      LAMINA_CASES(Link::kMultiply);
+      LAMINA_CASES(Link::kDivide);
+#undef LAMINA_CASES
+      case case_of(Link::kTake): return combine<Link::kTake, false, false>(operand);
+      case case_of(Link::kTake, false, true): return combine<Link::kTake, false, true>(operand);
+      case case_of(Link::kNegative): return change<Link::kNegative>();
+      case case_of(Link::kAbs): return change<Link::kAbs>();
+      case case_of(Link::kSquare): return change<Link::kSquare>();
+      case case_of(Link::kSave): return save(operand);
+      default: __builtin_unreachable();
+    }
+  }
+
+  template <Link::Code Code, bool IsReversed, bool IsConstant>
+  HWY_INLINE void combine(const T* operand) {
+    LAMINA_UNROLLED
+    for (size_t i = 0; i < Count; ++i) {
+      const V other = load<V>(operand + (IsConstant ? 0 : i * kLanes));
+      const V x = IsReversed ? other : values_[i];
+      const V y = IsReversed ? values_[i] : other;
+      if constexpr (Code == Link::kAdd) values_[i] = OrderedSum::of(x, y);
+      if constexpr (Code == Link::kSubtract) values_[i] = x - y;
+      if constexpr (Code == Link::kMultiply) values_[i] = OrderedProduct::of(x, y);
+      if constexpr (Code == Link::kDivide) values_[i] = x / y;
+      if constexpr (Code == Link::kTake) values_[i] = y;
+    }
+  }
+
+  template <Link::Code Code>
+  HWY_INLINE void change() {
+    using Word = hwy::MakeUnsigned<T>;
+    using Words = std::conditional_t<kLanes == 1, Word, Vector<Word>>;
+    constexpr Word kBelowSign = ~Word{0} >> 1;
+    LAMINA_UNROLLED
+    for (size_t i = 0; i < Count; ++i) {
+      const V x = values_[i];
+      if constexpr (Code == Link::kNegative) values_[i] = -x;
+      if constexpr (Code == Link::kSquare) values_[i] = x * x;
+      if constexpr (Code == Link::kAbs) {
+        values_[i] = __builtin_bit_cast(V, __builtin_bit_cast(Words, x) & kBelowSign);
+      }
+    }
+  }
+
+  HWY_INLINE void save(T* to) const {
+    LAMINA_UNROLLED
+    for (size_t i = 0; i < Count; ++i) {
+      const V x = values_[i];
+      store(to + i * kLanes, x);
+    }
+  }
+
+  V values_[Count];
+};
+
+template <class T>
+lam_error* run_chain(void* context, void* const* tiles, int64_t count) {
+  constexpr size_t kHalfOfRegisters = HWY_TARGET == HWY_AVX3 ? 16 : 8;
+  const auto& chain = *static_cast<const fuse::Chain*>(context);
+  int64_t done = Held<T, Vector<T>, kHalfOfRegisters>::run(chain, tiles, 0, count);
+  if (done < count) done = Held<T, Vector<T>, 4>::run(chain, tiles, done, count);
+  if (done < count) done = Held<T, Vector<T>, 1>::run(chain, tiles, done, count);
+  if (done < count) Held<T, T, 1>::run(chain, tiles, done, count);
+  return nullptr;
+}
+
+}  // namespace
+
+constexpr std::array<Loop, 2> kChainLoops{run_chain<float>, run_chain<double>};
+
+}  // namespace lamina::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace lamina::fuse {
+
+std::optional<Link::Code> code_of(const Kernel& kernel) {
+  // In the order of the codes. Other tables have other kernels, but the same loops.
+  constexpr std::string_view kNames[] = {"negative", "abs",      "square", "add",
+                                         "subtract", "multiply", "divide"};
+  const Tag tag = lam_type_tag(kernel.types[0]);
+  if (tag != LAM_TAG_FLOAT32 && tag != LAM_TAG_FLOAT64) return std::nullopt;
+  const Tag tags[] = {tag, tag};
+  for (size_t code = 0; code < std::size(kNames); ++code) {
+    const Operation& operation = *default_table().find(kNames[code]).operation;
+    const Kernel& own = *operation.resolve(std::span(tags, operation.input_count()));
+    if (own.plain.loops == kernel.plain.loops) return static_cast<Link::Code>(code);
+  }
+  return std::nullopt;
+}
+
+Kernel chain_kernel(const lam_type* type, size_t input_count, const std::vector<Link>& links) {
+  static constexpr auto kTargets = LAMINA_PER_TARGET(kChainLoops);
+  const auto chain = std::make_shared<Chain>(Chain{{}, input_count});
+  Kernel kernel;
+  for (const Link& link : links) {
+    chain->instructions.push_back(
+        {case_of(link.code, link.is_reversed, link.source == Link::kConstant),
+         link.source == Link::kSaved, link.position});
+    const float each_byte = link.code == Link::kDivide ? 0.04F : 0.005F;
+    kernel.nanoseconds += each_byte * static_cast<float>(lam_type_itemsize(type));
+  }
+  kernel.types.resize(input_count + 1, type);
+  kernel.input_count = input_count;
+  kernel.plain.context = chain;
+  for (size_t target = 0; target < kTargetCount; ++target) {
+    kernel.plain.loops[target] =
+        kTargets[static_cast<int32_t>(target)][lam_type_tag(type) == LAM_TAG_FLOAT64 ? 1 : 0];
+  }
+  return kernel;
+}
+
+}  // namespace lamina::fuse
+#endif

@@ -1,0 +1,73 @@
+// Sums and products of floats whose operands stay in their order. Of two NaNs the processor keeps
+// the first, so a compiler that swapped them would make the result's bits depend on the loop.
+#if defined(LAMINA_OPS_ORDERED_INL_HPP) == defined(HWY_TARGET_TOGGLE)
+#ifdef LAMINA_OPS_ORDERED_INL_HPP
+#undef LAMINA_OPS_ORDERED_INL_HPP
+#else
+#define LAMINA_OPS_ORDERED_INL_HPP
+#endif
+
+#include <hwy/highway.h>
+
+#include <cstdint>
+#include <type_traits>
+
+#include "engine/vectors-inl.hpp"
+#include "lamina/error.h"
+
+#undef LAMINA_IN_ORDER
+#if !defined(__x86_64__)
+#define LAMINA_IN_ORDER(instruction, symbol) x = x symbol y
+#elif HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
+#define LAMINA_IN_ORDER(instruction, symbol) \
+  asm("v" instruction " %2, %1, %0" : "=v"(x) : "v"(x), "v"(y))
+#else
+#define LAMINA_IN_ORDER(instruction, symbol) asm(instruction " %1, %0" : "+x"(x) : "x"(y))
+#endif
+
+/// Defines `Name::of(x, y)` for a float, a double, or a Vector of either.
+#define LAMINA_ORDERED(Name, instruction, symbol)          \
+  struct Name {                                            \
+    template <class V>                                     \
+    static HWY_INLINE V of(V x, V y) {                     \
+      if constexpr (std::is_same_v<V, float>) {            \
+        LAMINA_IN_ORDER(instruction "ss", symbol);         \
+      } else if constexpr (std::is_same_v<V, double>) {    \
+        LAMINA_IN_ORDER(instruction "sd", symbol);         \
+      } else if constexpr (sizeof x[0] == sizeof(float)) { \
+        LAMINA_IN_ORDER(instruction "ps", symbol);         \
+      } else {                                             \
+        LAMINA_IN_ORDER(instruction "pd", symbol);         \
+      }                                                    \
+      return x;                                            \
+    }                                                      \
+  }
+
+HWY_BEFORE_NAMESPACE();
+namespace lamina::HWY_NAMESPACE {
+
+LAMINA_ORDERED(OrderedSum, "add", +);
+LAMINA_ORDERED(OrderedProduct, "mul", *);
+
+/// For `custom_loops`: applies one of those to each pair of elements.
+template <class Ordered>
+struct OverPairs {
+  template <class T>
+  static lam_error* run(void* /*context*/, void* const* tiles, int64_t count) {
+    constexpr int64_t kLanes = kVectorBytes / sizeof(T);
+    const T* const x = static_cast<const T*>(tiles[0]);
+    const T* const y = static_cast<const T*>(tiles[1]);
+    T* const result = static_cast<T*>(tiles[2]);
+    int64_t i = 0;
+    for (; i + kLanes <= count; i += kLanes) {
+      store(result + i, Ordered::of(load<Vector<T>>(x + i), load<Vector<T>>(y + i)));
+    }
+    for (; i < count; ++i) result[i] = Ordered::of(x[i], y[i]);
+    return nullptr;
+  }
+};
+
+}  // namespace lamina::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
