@@ -27,6 +27,7 @@ from lamina._errors import *
 from lamina._exchange import *
 from lamina._files import *
 from lamina._folding import *
+from lamina._fusion import *
 from lamina._plugins import load_plugin as load_plugin
 from lamina._types import ApplySpec as ApplySpec
 

@@ -7,6 +7,7 @@
 
 #include "call.hpp"
 #include "convert.hpp"
+#include "fusion.hpp"
 #include "index.hpp"
 
 namespace lamina::python {
@@ -64,10 +65,10 @@ PyObject* array_new(PyTypeObject* cls, PyObject* arguments, PyObject* keywords) 
 
 void array_dealloc(PyObject* self) noexcept {
   PyTypeObject* cls = Py_TYPE(self);
-  if (reinterpret_cast<ArrayObject*>(self)->weak_references != nullptr) {
-    PyObject_ClearWeakRefs(self);
-  }
-  lam_array_release(array_in(self));
+  auto& fields = *reinterpret_cast<ArrayObject*>(self);
+  if (fields.expr != nullptr) drop_expression(fields);
+  if (fields.weak_references != nullptr) PyObject_ClearWeakRefs(self);
+  lam_array_release(fields.array);
   cls->tp_free(self);
   Py_DECREF(cls);
 }
@@ -82,11 +83,20 @@ PyGetSetDef property(const char* name, const char* doc) {
   return {name, get, nullptr, doc, nullptr};
 }
 
+/// For what a pending array knows too.
+template <nb::object (*Read)(nb::handle)>
+PyGetSetDef early_property(const char* name, const char* doc) {
+  const getter get = [](PyObject* self, void*) noexcept {
+    return guarded([&] { return Read(self).release().ptr(); });
+  };
+  return {name, get, nullptr, doc, nullptr};
+}
+
 nb::object get_type(const Array& array) { return own(wrap(array.type())); }
-nb::object get_dtype(const Array& array) { return own(wrap(array.dtype())); }
+nb::object get_dtype(nb::handle self) { return own(wrap(Type::borrow(dtype_in(self)))); }
 nb::object get_value(const Array& array) { return read_value(array); }
-nb::object get_ndim(const Array& array) { return nb::int_(array.ndim()); }
-nb::object get_shape(const Array& array) { return number_tuple(array.shape(), LAM_RAGGED); }
+nb::object get_ndim(nb::handle self) { return nb::int_(shape_in(self).size()); }
+nb::object get_shape(nb::handle self) { return number_tuple(shape_in(self), LAM_RAGGED); }
 nb::object get_readonly(const Array& array) { return nb::bool_(array.is(LAM_ARRAY_READONLY)); }
 nb::object get_strides(const Array& array) {
   return array.is(LAM_ARRAY_STRIDED) ? number_tuple(array.strides()) : nb::none();
@@ -151,6 +161,9 @@ PyObject* wrap(Array array, PyTypeObject* cls) noexcept {
   if (object == nullptr) return nullptr;
   object->array = array.release();
   object->weak_references = nullptr;
+  object->expr = nullptr;
+  object->position = -1;
+  object->is_long = object->is_shared = false;
   return &object->head;
 }
 
@@ -172,10 +185,10 @@ void bind_array(nb::module_& module) {
       "`dtypedef`, or the `levels` of a categorical).";
   static PyGetSetDef properties[] = {
       property<get_type>("type", "The whole type."),
-      property<get_dtype>("dtype", "The type under the dimensions."),
+      early_property<get_dtype>("dtype", "The type under the dimensions."),
       property<get_value>("value", "The data as lists, dicts, tuples and scalars."),
-      property<get_ndim>("ndim", "The number of dimensions."),
-      property<get_shape>("shape", "The extents, with None for a ragged one."),
+      early_property<get_ndim>("ndim", "The number of dimensions."),
+      early_property<get_shape>("shape", "The extents, with None for a ragged one."),
       property<get_strides>("strides", "The strides in bytes, or None if the data have none."),
       property<get_readonly>("readonly", "Whether writing is refused."),
       {}};

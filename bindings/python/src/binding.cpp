@@ -161,6 +161,7 @@ NB_MODULE(_core, module) {
   bind_array(module);
   bind_parts(module);
   bind_functions(module);
+  bind_fusion(module);
   bind_exchange(module);
   bind_files(module);
 }

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "lamina/array.hpp"
+#include "lamina/expr.h"
 
 namespace nb = nanobind;
 
@@ -28,6 +29,11 @@ struct ArrayObject {
   PyObject head;
   lam_array* array;
   PyObject* weak_references;
+  // While it is pending, it has these and no array. See fusion.hpp.
+  lam_expr* expr;
+  int64_t position;  // in the list of pending arrays, or -1
+  bool is_long;
+  bool is_shared;
 };
 
 extern PyTypeObject* type_class;
@@ -38,8 +44,22 @@ inline bool is_array(nb::handle object) { return PyObject_TypeCheck(object.ptr()
 inline lam_type* type_in(nb::handle object) {
   return reinterpret_cast<TypeObject*>(object.ptr())->type;
 }
+lam_array* evaluate_pending(ArrayObject& object);
+/// It evaluates one that is pending, and so may throw.
 inline lam_array* array_in(nb::handle object) {
-  return reinterpret_cast<ArrayObject*>(object.ptr())->array;
+  auto& fields = *reinterpret_cast<ArrayObject*>(object.ptr());
+  return fields.array != nullptr ? fields.array : evaluate_pending(fields);
+}
+/// These two evaluate nothing.
+inline std::span<const int64_t> shape_in(nb::handle object) noexcept {
+  const auto& fields = *reinterpret_cast<ArrayObject*>(object.ptr());
+  if (fields.expr != nullptr)
+    return {lam_expr_shape(fields.expr), size_t(lam_expr_ndim(fields.expr))};
+  return {lam_array_shape(fields.array), size_t(lam_array_ndim(fields.array))};
+}
+inline const lam_type* dtype_in(nb::handle object) noexcept {
+  const auto& fields = *reinterpret_cast<ArrayObject*>(object.ptr());
+  return fields.expr != nullptr ? lam_expr_dtype(fields.expr) : lam_array_dtype(fields.array);
 }
 
 /// A new reference, or NULL with an exception set.
@@ -142,13 +162,12 @@ class Work {
       add_shape(ndim, shape);
     }
   }
+  void add_shape(int32_t ndim, const int64_t* shape) noexcept;
   bool is_long() const noexcept {
     return unknown_ || extents_[0] * extents_[1] * extents_[2] * extents_[3] >= kLong;
   }
 
  private:
-  void add_shape(int32_t ndim, const int64_t* shape) noexcept;
-
   static constexpr int32_t kDims = 4;
   static constexpr int64_t kLong = 16384;  // elements
 
@@ -184,6 +203,7 @@ void bind_type(nb::module_& module);
 void bind_array(nb::module_& module);
 void bind_parts(nb::module_& module);
 void bind_functions(nb::module_& module);
+void bind_fusion(nb::module_& module);
 void bind_exchange(nb::module_& module);
 void bind_files(nb::module_& module);
 
@@ -207,16 +227,26 @@ struct type_caster<lamina::Type> {
 
 template <>
 struct type_caster<lamina::Array> {
-  NB_TYPE_CASTER(lamina::Array, const_name("Array"))
+  using Value = lamina::Array;
+  template <class T>
+  using Cast = Value;
+  static constexpr auto Name = const_name("Array");
 
-  bool from_python(handle source, uint32_t, cleanup_list*) noexcept {
-    if (!lamina::python::is_array(source)) return false;
-    value = lamina::Array::borrow(lamina::python::array_in(source));
+  template <class T>
+  static constexpr bool can_cast() {
     return true;
   }
+  bool from_python(handle source, uint32_t, cleanup_list*) noexcept {
+    object = source;
+    return lamina::python::is_array(source);
+  }
+  /// Here, unlike in from_python, a pending array may fail to evaluate.
+  explicit operator Value() const { return Value::borrow(lamina::python::array_in(object)); }
   static handle from_cpp(const lamina::Array& array, rv_policy, cleanup_list*) noexcept {
     return lamina::python::wrap(array);
   }
+
+  handle object;
 };
 
 }  // namespace nanobind::detail

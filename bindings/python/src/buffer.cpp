@@ -3,6 +3,7 @@
 #include <string>
 
 #include "convert.hpp"
+#include "fusion.hpp"
 #include "lamina/parts.h"
 
 namespace lamina::python {
@@ -217,6 +218,7 @@ int get_buffer(PyObject* self, Py_buffer* view, int flags) noexcept {
     view->format = (flags & PyBUF_FORMAT) != 0 ? exported->format.data() : nullptr;
     view->shape = has_dims ? const_cast<int64_t*>(array.shape().data()) : nullptr;
     view->strides = strided ? const_cast<int64_t*>(array.strides().data()) : nullptr;
+    expose(array, exported.get());
     view->internal = exported.release();
     view->obj = Py_NewRef(self);
     return 0;
@@ -224,6 +226,7 @@ int get_buffer(PyObject* self, Py_buffer* view, int flags) noexcept {
 }
 
 void release_buffer(PyObject*, Py_buffer* view) noexcept {
+  end_exposure(view->internal);
   delete static_cast<Export*>(view->internal);
 }
 

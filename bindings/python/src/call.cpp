@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "convert.hpp"
+#include "fusion.hpp"
 #include "lamina/support/small_vector.hpp"
 
 namespace lamina::python {
@@ -59,14 +60,42 @@ bool is_single_value(PyObject* object) {
 /// Converts the arguments of one call, and keeps what the values borrow.
 class Arguments {
  public:
+  /// With `defers`, the values are for lam_expr_call.
+  explicit Arguments(bool defers) : defers_(defers) {}
+  Arguments(const Arguments&) = delete;
+  Arguments& operator=(const Arguments&) = delete;
+  ~Arguments() {
+    for (const lam_expr* expr : exprs_) lam_expr_release(expr);
+  }
+
   lam_value convert(PyObject* object, const lam_parameter& parameter) {
-    if (Py_IS_TYPE(object, array_class) && accepts(parameter, LAM_VALUE_ARRAY)) {
+    if (!is_array(object) || !accepts(parameter, LAM_VALUE_ARRAY)) {
+      return convert_other(object, parameter);
+    }
+    lam_expr* const expr = defers_ ? pending_in(object) : nullptr;
+    if (expr == nullptr || (parameter.flags & LAM_PARAMETER_OUTPUT) != 0) {
       return array_value(array_in(object), object, parameter);
     }
-    return convert_other(object, parameter);
+    exprs_.push_back(expr);
+    lam_expr_retain(expr);
+    return pointer_value(LAM_VALUE_EXPR, expr);
   }
 
   bool is_long() const { return work_.is_long(); }
+  bool has_output() const { return first_output_.array != nullptr; }
+
+  /// Puts a copy in the place of an array that another library may write to, and says whether it
+  /// did. An expression cannot be told of such a write.
+  bool copy_if_foreign(lam_value& value) {
+    if (value.kind != LAM_VALUE_ARRAY) return false;
+    const auto* const array = static_cast<const lam_array*>(value.data);
+    const bool is_foreign = held_ && std::find(held_->foreign.begin(), held_->foreign.end(),
+                                               array) != held_->foreign.end();
+    if (!is_foreign && !is_exposed(array)) return false;
+    Array copy = array_released(Work{array}.is_long(), lam_array_copy, array, nullptr);
+    value.data = held().arrays.emplace_back(std::move(copy)).get();
+    return true;
+  }
 
   /// The object for a result: the output that it went into, or else a new one.
   PyObject* result(Array array, PyTypeObject* cls) const noexcept {
@@ -84,6 +113,7 @@ class Arguments {
   struct Held {
     std::vector<nb::object> objects;
     std::vector<Array> arrays;
+    std::vector<const lam_array*> foreign;
     std::vector<Type> types;
     std::forward_list<std::vector<int64_t>> integers;
     std::forward_list<std::vector<const lam_array*>> array_lists;
@@ -99,6 +129,7 @@ class Arguments {
   lam_value array_value(const lam_array* array, PyObject* object, const lam_parameter& parameter) {
     work_.add(array);
     if ((parameter.flags & LAM_PARAMETER_OUTPUT) != 0) {
+      before_write(array);
       if (first_output_.array == nullptr) {
         first_output_ = {array, object};
       } else {
@@ -115,6 +146,9 @@ class Arguments {
     if (!array) {
       raise(PyExc_TypeError, "argument '%s' must be an array, not %s", parameter.name,
             class_name(object));
+    }
+    if (defers_ && !is_sequence(object) && !is_numpy_scalar(object)) {
+      held().foreign.push_back(array.get());
     }
     return array_value(held().arrays.emplace_back(std::move(array)).get(), object, parameter);
   }
@@ -166,22 +200,84 @@ class Arguments {
     PyObject* object = nullptr;
   };
 
+  bool defers_;
+  SmallVector<const lam_expr*, 3> exprs_;
   Work work_;
   Output first_output_;
   std::unique_ptr<Held> held_;
 };
 
-PyObject* result_tuple(const Arguments& arguments, std::span<lam_array*> results,
-                       PyTypeObject* cls) noexcept {
-  PyObject* tuple = PyTuple_New(std::ssize(results));
-  for (Py_ssize_t i = 0; i < std::ssize(results); ++i) {
-    Array array = Array::adopt(results[i]);
-    if (tuple == nullptr) continue;
-    PyObject* item = arguments.result(std::move(array), cls);
-    PyTuple_SET_ITEM(tuple, i, item);
-    if (item == nullptr) Py_CLEAR(tuple);
+/// The arguments of a call, as the library takes them.
+struct Values {
+  SmallVector<lam_value, 3> positional;
+  SmallVector<lam_named, 1> named;
+};
+
+/// Owns the results of a call of lam_function_call or lam_expr_call.
+template <class Owner, class Raw>
+class Results {
+ public:
+  template <class Call>
+  Results(Call call, const lam_function* function, const Values& values, bool is_long) {
+    for (int64_t count = 4;;) {
+      handles_.resize(count);
+      lam_error* error = call_released(is_long, call, function, values.positional.data(),
+                                       std::ssize(values.positional), values.named.data(),
+                                       std::ssize(values.named), handles_.data(), count, &count);
+      if (count > std::ssize(handles_)) {
+        lam_error_release(error);
+        continue;
+      }
+      check(error);
+      handles_.resize(count);
+      return;
+    }
   }
-  return tuple;
+  Results(const Results&) = delete;
+  Results& operator=(const Results&) = delete;
+  ~Results() {
+    for (Raw* handle : handles_) Owner::adopt(handle);
+  }
+
+  const Raw* first() const { return handles_.empty() ? nullptr : handles_[0]; }
+
+  /// One object, None or a tuple. `wrap_one` gives a new reference or NULL.
+  PyObject* to_python(bool always_tuple, const auto& wrap_one) {
+    const auto take = [&](size_t i) {
+      return wrap_one(Owner::adopt(std::exchange(handles_[i], nullptr)));
+    };
+    if (handles_.size() == 1 && !always_tuple) return take(0);
+    if (handles_.empty() && !always_tuple) Py_RETURN_NONE;
+    nb::object tuple = own(PyTuple_New(std::ssize(handles_)));
+    for (Py_ssize_t i = 0; i < std::ssize(handles_); ++i) {
+      PyTuple_SET_ITEM(tuple.ptr(), i, own(take(i)).release().ptr());
+    }
+    return tuple.release().ptr();
+  }
+
+ private:
+  SmallVector<Raw*, 4> handles_;
+};
+
+PyObject* call_deferred(const Callee& callee, Arguments& converter, Values& values,
+                        PyTypeObject* cls) {
+  if (converter.is_long()) note_long_work();
+  // An element-wise call only makes a node, as a rule, unless it writes.
+  const bool may_compute = !callee.is_elementwise() || converter.has_output();
+  const bool is_long = may_compute && (has_long_work() || !callee.is_bounded());
+  Results<Expr, lam_expr> results(lam_expr_call, callee.function(), values, is_long);
+  if (results.first() != nullptr && lam_expr_array(results.first()) == nullptr) {
+    bool copied = false;
+    for (lam_value& value : values.positional) copied = converter.copy_if_foreign(value) || copied;
+    for (lam_named& named : values.named) copied = converter.copy_if_foreign(named.value) || copied;
+    if (copied) return call_deferred(callee, converter, values, cls);
+  }
+  return results.to_python(callee.gives_tuple(), [&](Expr result) {
+    if (!result.pending()) return converter.result(evaluated(std::move(result)), cls);
+    PyObject* const object = wrap_pending(std::move(result), cls);
+    if (object != nullptr && callee.is_view()) mark_shared(object);
+    return object;
+  });
 }
 
 }  // namespace
@@ -189,6 +285,8 @@ PyObject* result_tuple(const Arguments& arguments, std::span<lam_array*> results
 Callee::Callee(const lam_function* function)
     : function_(function),
       output_count_(lam_function_output_count(function)),
+      is_elementwise_((lam_function_flags(function) & LAM_FUNCTION_ELEMENTWISE) != 0),
+      is_view_(std::string_view(lam_function_family(function)) == "views"),
       is_bounded_((lam_function_flags(function) &
                    (LAM_FUNCTION_ELEMENTWISE | LAM_FUNCTION_REDUCTION)) != 0) {
   while (const lam_parameter* next = lam_function_parameter(function, std::ssize(parameters_))) {
@@ -223,7 +321,8 @@ const lam_parameter* Callee::named(std::string_view name) const {
 PyObject* Callee::call(std::span<PyObject* const> arguments, PyObject* names,
                        PyTypeObject* cls) const {
   // Operands that need no conversion and nothing held, as in `a + b`.
-  if (names != nullptr || arguments.size() > simple_count_ || output_count_ != 1) {
+  if (names != nullptr || arguments.size() > simple_count_ || output_count_ != 1 ||
+      fusing_threads > 0) {
     return call_fully(arguments, names, cls);
   }
   lam_value values[kMostSimple];
@@ -249,45 +348,37 @@ PyObject* Callee::call(std::span<PyObject* const> arguments, PyObject* names,
                                                PyObject* names, PyTypeObject* cls) const {
   const size_t name_count = names != nullptr ? PyTuple_GET_SIZE(names) : 0;
   const size_t count = arguments.size() - name_count;
-  Arguments converter;
-  SmallVector<lam_value, 3> values;
-  SmallVector<lam_named, 1> keywords;
+  const bool defers = is_fusing();
+  Arguments converter(defers);
+  Values values;
   for (size_t i = 0; i < count; ++i) {
     const lam_parameter& parameter = at_position(i);
-    values.push_back(&parameter == &kUnknownParameter ? lam_value{}
-                                                      : converter.convert(arguments[i], parameter));
+    values.positional.push_back(&parameter == &kUnknownParameter
+                                    ? lam_value{}
+                                    : converter.convert(arguments[i], parameter));
   }
   for (size_t i = 0; i < name_count; ++i) {
     const std::string_view name = text_of(PyTuple_GET_ITEM(names, i));
     PyObject* object = arguments[count + i];
     if (const lam_parameter* parameter = named(name)) {
-      keywords.push_back({name.data(), name.size(), converter.convert(object, *parameter)});
+      values.named.push_back({name.data(), name.size(), converter.convert(object, *parameter)});
     } else if (name == "cls") {
       if (object != Py_None) cls = as_array_class(object);
     } else if (name == "device") {
       helper("lamina._convert", "check_device")(nb::handle(object));
     } else {
-      keywords.push_back({name.data(), name.size(), {}});
+      values.named.push_back({name.data(), name.size(), {}});
     }
   }
 
-  SmallVector<lam_array*, 4> results(std::max<int64_t>(output_count_, 4));
-  int64_t given = 0;
-  for (;;) {
-    lam_error* error =
-        call_released(!is_bounded_ || converter.is_long(), lam_function_call, function_,
-                      values.data(), std::ssize(values), keywords.data(), std::ssize(keywords),
-                      results.data(), std::ssize(results), &given);
-    if (given <= std::ssize(results)) {
-      check(error);
-      break;
-    }
-    lam_error_release(error);
-    results.resize(given);
+  if (defers) {
+    if (is_view_ && count > 0 && is_array(arguments[0])) mark_shared(arguments[0]);
+    return call_deferred(*this, converter, values, cls);
   }
-  if (given == 1 && output_count_ >= 0) return converter.result(Array::adopt(results[0]), cls);
-  if (given == 0 && output_count_ >= 0) Py_RETURN_NONE;
-  return result_tuple(converter, {results.data(), static_cast<size_t>(given)}, cls);
+  return Results<Array, lam_array>(lam_function_call, function_, values,
+                                   !is_bounded_ || converter.is_long())
+      .to_python(gives_tuple(),
+                 [&](Array result) { return converter.result(std::move(result), cls); });
 }
 
 const lam_function* find_function(std::string_view name) {

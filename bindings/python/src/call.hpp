@@ -15,6 +15,10 @@ class Callee {
   explicit Callee(const lam_function* function);
 
   const lam_function* function() const { return function_; }
+  bool is_elementwise() const { return is_elementwise_; }
+  bool is_view() const { return is_view_; }
+  bool is_bounded() const { return is_bounded_; }
+  bool gives_tuple() const { return output_count_ < 0; }
 
   /// Calls it with the arguments of a vectorcall. New results are of the class `cls`, unless a
   /// keyword of that name gives another. Returns a new reference.
@@ -34,6 +38,8 @@ class Callee {
   bool repeats_ = false;
   size_t simple_count_ = 0;  // the leading parameters that take an array or a float as it is
   int64_t output_count_;
+  bool is_elementwise_;
+  bool is_view_;
   bool is_bounded_;  // its work is in proportion to its operands
 };
 

@@ -2,6 +2,7 @@
 #include <memory>
 
 #include "convert.hpp"
+#include "fusion.hpp"
 #include "lamina/arrow.h"
 #include "lamina/dlpack.h"
 #include "lamina/dlpack_structs.h"
@@ -136,6 +137,7 @@ void bind_dlpack(nb::module_& module) {
     if (!copy.is_none()) {
       options.copy = nb::bool_(copy) ? LAM_DLPACK_COPY_ALWAYS : LAM_DLPACK_COPY_NEVER;
     }
+    if (options.copy != LAM_DLPACK_COPY_ALWAYS) expose(array, nullptr);
     return versioned ? to_tensor<DLManagedTensorVersioned>(lam_array_to_dlpack, array, options)
                      : to_tensor<DLManagedTensor>(lam_array_to_dlpack_legacy, array, options);
   });

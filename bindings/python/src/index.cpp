@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "convert.hpp"
+#include "fusion.hpp"
 #include "lamina/support/small_vector.hpp"
 
 namespace lamina::python {
@@ -84,6 +85,40 @@ Array view_at(const lam_array* array, PyObject* key) {
   return Array::from(lam_array_index, array, items.data(), std::ssize(items));
 }
 
+/// The view of a pending array, or null if the key is not one of a view.
+nb::object pending_view_at(PyObject* self, PyObject* key) {
+  SmallVector<lam_key, 4> items;
+  for (PyObject* item : items_of(key)) {
+    items.push_back({});
+    if (!read_basic(item, items.back())) return {};
+  }
+  const Expr base = Expr::borrow(pending_in(self));
+  if (!base.pending()) return {};
+  mark_shared(self);
+  lam_expr* view = nullptr;
+  // Only a ragged array has to be evaluated.
+  const bool is_ragged = std::count(base.shape().begin(), base.shape().end(), LAM_RAGGED) > 0;
+  check(
+      call_released(is_ragged, lam_expr_index, base.get(), items.data(), std::ssize(items), &view));
+  Expr result = Expr::adopt(view);
+  if (!result.pending()) return own(wrap(evaluated(std::move(result)), Py_TYPE(self)));
+  nb::object object = own(wrap_pending(std::move(result), Py_TYPE(self)));
+  mark_shared(object);
+  return object;
+}
+
+/// Computes a pending value straight into the target, if it needs no conversion.
+bool store_pending(const Array& target, PyObject* value) {
+  if (!is_array(value) || pending_in(value) == nullptr || target.is(LAM_ARRAY_READONLY))
+    return false;
+  const Expr expr = Expr::borrow(pending_in(value));
+  if (!has_form(expr.get(), target.dtype().get(), target.shape())) return false;
+  lam_expr* written = nullptr;
+  check(call_released(has_long_work(), lam_expr_store, expr.get(), target.get(), &written));
+  evaluated(Expr::adopt(written));
+  return true;
+}
+
 /// A key with masks or arrays of indices in it.
 class ArrayKey {
  public:
@@ -126,6 +161,9 @@ class ArrayKey {
 
 PyObject* get_item(PyObject* self, PyObject* key) noexcept {
   return guarded([&] {
+    if (pending_in(self) != nullptr && is_fusing()) {
+      if (nb::object view = pending_view_at(self, key)) return view.release().ptr();
+    }
     Array view = view_at(array_in(self), key);
     if (!view) view = ArrayKey(key).select(array_in(self));
     return wrap(std::move(view), Py_TYPE(self));
@@ -136,8 +174,10 @@ int set_item(PyObject* self, PyObject* key, PyObject* value) noexcept {
   return guarded([&] {
     if (value == nullptr) raise(PyExc_TypeError, "the items of an array cannot be deleted");
     if (const Array view = view_at(array_in(self), key)) {
-      assign(view, value);
+      before_write(view.get());
+      if (!store_pending(view, value)) assign(view, value);
     } else {
+      before_write(array_in(self));
       ArrayKey(key).assign_to(Array::borrow(array_in(self)), value);
     }
     return 0;
@@ -146,6 +186,7 @@ int set_item(PyObject* self, PyObject* key, PyObject* value) noexcept {
 
 Py_ssize_t length(PyObject* self) noexcept {
   return guarded([&] {
+    if (pending_in(self) != nullptr && !shape_in(self).empty()) return shape_in(self)[0];
     int64_t result = 0;
     check(lam_array_length(array_in(self), &result));
     return result;

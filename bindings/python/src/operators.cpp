@@ -4,6 +4,7 @@
 
 #include "call.hpp"
 #include "convert.hpp"
+#include "fusion.hpp"
 
 namespace lamina::python {
 namespace {
@@ -44,6 +45,10 @@ PyObject* apply_in_place(Lookup lookup, PyObject* self, PyObject* other) noexcep
   return guarded([&] {
     static PyObject* const names = own(Py_BuildValue("(s)", "out")).release().ptr();
     if (!is_operand(other)) return Py_NewRef(Py_NotImplemented);
+    if (is_replaceable(self) && lookup().is_elementwise()) {
+      const nb::object next = own(lookup().call(std::array{self, other}, nullptr, array_class));
+      if (replace_expression(self, next)) return Py_NewRef(self);
+    }
     return lookup().call(std::array{self, other, self}, names, Py_TYPE(self));
   });
 }

@@ -77,7 +77,8 @@ void add_making(nb::module_& module) {
     for (const auto [name, column] : fields) {
       names.push_back(text_of(name).data());
       sizes.push_back(text_of(name).size());
-      columns.push_back(nb::cast<Array>(column).get());
+      if (!is_array(column)) raise(PyExc_TypeError, "a column must be an Array");
+      columns.push_back(array_in(column));
     }
     names.reserve(1);  // NULL would mean a tuple
     return Array::from(lam_array_from_columns, static_cast<int32_t>(shape.size()), shape.data(),

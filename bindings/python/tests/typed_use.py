@@ -18,6 +18,8 @@ assert_type(x.astype(np.dtype("i4")).fill_missing(0).max(), Array)
 assert_type(lamina.zeros((2, 3), lamina.int8).T.reshape(3, 2).dtype, Type)
 assert_type(Signal([1])[0] + 1, Signal)
 assert_type(lamina.read_csv("a.csv", delimiter=";").equals(x), bool)
+assert_type(lamina.fuse(lambda: x + 1)(), Array)
+assert_type(lamina.explain(lamina.sqrt, x), str)
 
 # Under `strict`, each of these is an error unless it silences one.
 lamina.no_such_function(x)  # type: ignore[attr-defined]

@@ -1,4 +1,4 @@
-"""Whole expressions. Lamina evaluates them eagerly, an operation at a time."""
+"""Whole expressions. Lamina runs them as array code under `fuse`."""
 
 import math
 from collections.abc import Callable
@@ -59,8 +59,8 @@ def records() -> Peers:
         return lambda: pc.add(pc.multiply(t.field("x"), t.field("y")), t.field("z"))
 
     def lamina() -> Run:
-        t = lm.array(r).copy(storage="columns")
-        return lambda: t["x"] * t["y"] + t["z"]
+        table = lm.array(r).copy(storage="columns")
+        return call(lm.fuse(lambda t: t["x"] * t["y"] + t["z"]), table)
 
     return peers(locals())
 
@@ -91,8 +91,7 @@ def fused(n: int) -> Peers:
         return call(pythran_module().fused, *arrays)
 
     def lamina() -> Run:
-        a, b, c, d = to_lamina(*arrays)
-        return lambda: 2 * a + 3 * b * c - d
+        return call(lm.fuse(lambda a, b, c, d: 2 * a + 3 * b * c - d), *to_lamina(*arrays))
 
     return peers(locals())
 
@@ -161,18 +160,16 @@ def black_scholes() -> Peers:
         return call(pythran_module().black_scholes, s, x, t, r, v)
 
     def lamina() -> Run:
-        spot, strike, years = to_lamina(s, x, t)
-
         def cnd(d: Data) -> Data:
             w = normal_tail(d)
             return lm.where(d > 0, 1 - w, w)
 
-        def run() -> Data:
+        def price(spot: Data, strike: Data, years: Data) -> Data:
             q = v * lm.sqrt(years)
             d1 = (lm.log(spot / strike) + (r + 0.5 * v * v) * years) / q
             return spot * cnd(d1) - strike * lm.exp(-r * years) * cnd(d1 - q)
 
-        return run
+        return call(lm.fuse(price), *to_lamina(s, x, t))
 
     return peers(locals())
 
@@ -210,8 +207,7 @@ def l2norm(shape: tuple[int, int]) -> Peers:
         return call(pythran_module().l2norm, x)
 
     def lamina() -> Run:
-        (y,) = to_lamina(x)
-        return lambda: lm.sqrt(lm.sum(abs(y) ** 2, axis=1))
+        return call(lm.fuse(lambda y: lm.sqrt(lm.sum(abs(y) ** 2, axis=1))), *to_lamina(x))
 
     return peers(locals())
 
@@ -237,6 +233,14 @@ def monte_carlo_pi() -> Peers:
         return estimate(lambda x, y: ne.evaluate("sqrt(x*x+y*y)<1", {"x": x, "y": y}))
 
     numba, numba_par = jitted(kernel, 1, n)
+
+    def lamina() -> Run:
+        def run() -> Data:
+            x, y = lm.random_uniform(n, dtype="float32"), lm.random_uniform(n, dtype="float32")
+            return 4 * lm.count_nonzero(lm.sqrt(x * x + y * y) < 1) / n
+
+        return call(lm.fuse(run))
+
     return peers(locals())
 
 
@@ -264,7 +268,6 @@ def l1_distances() -> Peers:
         return call(pythran_module().l1, a, b)
 
     def lamina() -> Run:
-        p, q = to_lamina(a, b)
-        return lambda: abs(p[:, None] - q[None]).sum(axis=2)
+        return call(lm.fuse(lambda p, q: abs(p[:, None] - q[None]).sum(axis=2)), *to_lamina(a, b))
 
     return peers(locals())

@@ -1,0 +1,281 @@
+#include "fusion.hpp"
+
+#include <algorithm>
+#include <exception>
+#include <string>
+#include <vector>
+
+#include "convert.hpp"
+
+namespace lamina::python {
+
+int fusing_threads = 0;
+
+namespace {
+
+/// One thread's fused function, with those that it calls.
+struct Scope {
+  int depth = 0;
+  bool has_long_work = false;
+  std::vector<Expr>* history = nullptr;  // what has been evaluated, if it is to be explained
+};
+constinit thread_local Scope scope;
+
+struct Pending {
+  ArrayObject* object;
+  const Scope* maker;
+};
+
+struct Exposure {
+  Array array;
+  const void* key;
+};
+
+/// The GIL guards both. They are never destroyed, since arrays may outlive the interpreter.
+std::vector<Pending>& pending = *new std::vector<Pending>;
+std::vector<Exposure>& exposures = *new std::vector<Exposure>;
+
+ArrayObject& fields_of(nb::handle object) { return *reinterpret_cast<ArrayObject*>(object.ptr()); }
+
+void unlist(ArrayObject& object) noexcept {
+  if (object.position < 0) return;
+  pending[object.position] = pending.back();
+  pending.back().object->position = object.position;
+  pending.pop_back();
+  object.position = -1;
+}
+
+/// The listed arrays of one thread or of all, kept alive while the GIL is released.
+class Batch {
+ public:
+  explicit Batch(const Scope* maker = nullptr) {
+    for (const Pending& entry : pending) {
+      if (maker != nullptr && entry.maker != maker) continue;
+      if (Py_REFCNT(&entry.object->head) == 0) continue;  // a subclass is freeing its own members
+      objects_.push_back(nb::borrow(&entry.object->head));
+      exprs_.push_back(Expr::borrow(entry.object->expr));
+      is_long_ = is_long_ || entry.object->is_long;
+    }
+  }
+
+  /// Calls a C function with the expressions and then these arguments.
+  template <class Function, class... Arguments>
+  void run(Function function, Arguments... arguments) const {
+    if (exprs_.empty()) return;
+    lam_error* const error =
+        call_released(is_long_, function, reinterpret_cast<const lam_expr* const*>(exprs_.data()),
+                      std::ssize(exprs_), arguments...);
+    for (const nb::object& object : objects_) {
+      // An error is raised once. After that, only an array that has it raises it again.
+      try {
+        if (error != nullptr || pending_in(object) == nullptr) array_in(object);
+      } catch (const std::exception&) {
+        unlist(fields_of(object));
+      }
+    }
+    check(error);
+  }
+
+ private:
+  std::vector<nb::object> objects_;
+  std::vector<Expr> exprs_;
+  bool is_long_ = false;
+};
+
+/// One call of a fused function.
+class FusedCall {
+ public:
+  explicit FusedCall(std::vector<Expr>* history) : outer_history_(scope.history) {
+    if (scope.depth++ == 0) ++fusing_threads;
+    if (history != nullptr) scope.history = history;
+  }
+  FusedCall(const FusedCall&) = delete;
+  FusedCall& operator=(const FusedCall&) = delete;
+  ~FusedCall() {
+    scope.history = outer_history_;
+    if (--scope.depth > 0) return;
+    scope.has_long_work = false;
+    if (--fusing_threads == 0) std::vector<Exposure>().swap(exposures);
+  }
+
+  nb::object run(nb::handle function, const nb::tuple& arguments, const nb::dict& keywords) {
+    nb::object result;
+    try {
+      result = call(function, arguments, keywords);
+    } catch (const nb::python_error&) {
+      // The arrays that the function leaves behind must not change later either.
+      try {
+        finish();
+      } catch (const std::exception&) {  // the function's own error is the one to report
+      }
+      throw;
+    }
+    finish();
+    return result;
+  }
+
+ private:
+  nb::object call(nb::handle function, const nb::tuple& arguments, const nb::dict& keywords) {
+    const nb::object positional = own(PyTuple_New(static_cast<Py_ssize_t>(arguments.size())));
+    Py_ssize_t position = 0;
+    for (const nb::handle value : arguments) {
+      PyTuple_SET_ITEM(positional.ptr(), position++, convert(value).release().ptr());
+    }
+    if (keywords.size() == 0) return own(PyObject_Call(function.ptr(), positional.ptr(), nullptr));
+    const nb::dict named;
+    for (const auto [name, value] : keywords) named[name] = convert(value);
+    return own(PyObject_Call(function.ptr(), positional.ptr(), named.ptr()));
+  }
+
+  /// A NumPy array becomes a view of its memory, if Lamina can have one.
+  nb::object convert(nb::handle value) {
+    if (is_array(value) || !is_plain_ndarray(value)) return nb::borrow(value);
+    try {
+      return own(wrap(views_.emplace_back(adopt(value, true))));
+    } catch (const nb::python_error& error) {
+      if (!error.matches(PyExc_ValueError) && !error.matches(PyExc_TypeError)) throw;
+      return nb::borrow(value);
+    }
+  }
+
+  void finish() const {
+    if (scope.depth == 1 || scope.history != outer_history_) {
+      return Batch(&scope).run(lam_expr_evaluate);
+    }
+    // The caller goes on fusing, but may write to its NumPy arrays.
+    for (const Array& view : views_) evaluate_readers(view.get());
+  }
+
+  std::vector<Expr>* outer_history_;
+  std::vector<Array> views_;
+};
+
+std::string explain(const std::vector<Expr>& history, nb::handle results) {
+  std::vector<const lam_expr*> returned;
+  std::vector<const lam_expr*> others;
+  for (const Expr& expr : history) {
+    const lam_array* const array = lam_expr_array(expr.get());
+    bool is_returned = false;
+    for (const nb::handle result : results) {
+      const lam_array* const other = array_in(result);
+      is_returned = is_returned || other == array || lam_array_may_overlap(other, array) != 0;
+    }
+    (is_returned ? returned : others).push_back(expr.get());
+  }
+  return string_from(lam_expr_explain, returned.data(), std::ssize(returned), others.data(),
+                     std::ssize(others));
+}
+
+}  // namespace
+
+bool this_thread_fuses() noexcept { return scope.depth > 0; }
+
+void note_long_work() noexcept { scope.has_long_work = true; }
+
+bool has_long_work() noexcept { return scope.has_long_work; }
+
+PyObject* wrap_pending(Expr expr, PyTypeObject* cls) noexcept {
+  return guarded([&] {
+    Work work;
+    work.add_shape(expr.ndim(), expr.shape().data());
+    Scope& own_scope = scope;
+    own_scope.has_long_work = own_scope.has_long_work || work.is_long();
+    nb::object object = own(wrap(Array(), cls));
+    ArrayObject& fields = fields_of(object);
+    fields.expr = expr.release();
+    fields.is_long = own_scope.has_long_work;
+    pending.push_back({&fields, &own_scope});
+    fields.position = std::ssize(pending) - 1;
+    return object.release().ptr();
+  });
+}
+
+Array evaluated(Expr expr) {
+  Array array = Array::borrow(lam_expr_array(expr.get()));
+  if (scope.history != nullptr) scope.history->push_back(std::move(expr));
+  return array;
+}
+
+void drop_expression(ArrayObject& object) noexcept {
+  unlist(object);
+  lam_expr_release(std::exchange(object.expr, nullptr));
+}
+
+lam_array* evaluate_pending(ArrayObject& object) {
+  // While the GIL is released, another thread may evaluate it too, or give it another expression.
+  while (object.expr != nullptr) {
+    const Expr expr = Expr::borrow(object.expr);
+    const lam_expr* const handle = expr.get();
+    lam_error* const error =
+        call_released(object.is_long && expr.pending(), lam_expr_evaluate, &handle, 1);
+    if (error != nullptr) unlist(object);
+    check(error);
+    if (object.expr != handle) continue;
+    object.array = evaluated(expr).release();
+    drop_expression(object);
+  }
+  return object.array;
+}
+
+bool has_form(const lam_expr* expr, const lam_type* dtype,
+              std::span<const int64_t> shape) noexcept {
+  return lam_type_equal(lam_expr_dtype(expr), dtype) != 0 &&
+         std::find(shape.begin(), shape.end(), LAM_RAGGED) == shape.end() &&
+         std::equal(shape.begin(), shape.end(), lam_expr_shape(expr),
+                    lam_expr_shape(expr) + lam_expr_ndim(expr));
+}
+
+bool is_replaceable(nb::handle object) noexcept {
+  const ArrayObject& fields = fields_of(object);
+  return pending_in(object) != nullptr && fields.position >= 0 && !fields.is_shared &&
+         pending[fields.position].maker == &scope;
+}
+
+bool replace_expression(nb::handle object, nb::handle other) noexcept {
+  ArrayObject& own = fields_of(object);
+  ArrayObject& next = fields_of(other);
+  if (!is_replaceable(object) || next.expr == nullptr ||
+      !has_form(next.expr, lam_expr_dtype(own.expr), shape_in(object))) {
+    return false;
+  }
+  std::swap(own.expr, next.expr);
+  own.is_long = next.is_long;
+  return true;
+}
+
+void evaluate_readers(const lam_array* target) { Batch().run(lam_expr_evaluate_readers, target); }
+
+void expose(const Array& array, const void* key) {
+  if (fusing_threads == 0 || array.is(LAM_ARRAY_READONLY)) return;
+  evaluate_readers(array.get());
+  if (fusing_threads > 0) exposures.push_back({array, key});
+}
+
+void end_exposure(const void* key) noexcept {
+  const auto found = std::find_if(exposures.rbegin(), exposures.rend(),
+                                  [&](const Exposure& exposure) { return exposure.key == key; });
+  if (found == exposures.rend()) return;
+  const Array last = std::move(found->array);  // freeing it may come back here
+  exposures.erase(std::next(found).base());
+}
+
+bool is_exposed(const lam_array* array) noexcept {
+  return std::any_of(exposures.begin(), exposures.end(), [&](const Exposure& exposure) {
+    return lam_array_may_overlap(exposure.array.get(), array) != 0;
+  });
+}
+
+void bind_fusion(nb::module_& module) {
+  module.def("call_fused",
+             [](nb::handle function, const nb::tuple& arguments, const nb::dict& keywords) {
+               return FusedCall(nullptr).run(function, arguments, keywords);
+             });
+  module.def("explain", [](nb::handle function, const nb::tuple& arguments,
+                           const nb::dict& keywords, nb::handle arrays_in) {
+    std::vector<Expr> history;
+    const nb::object result = FusedCall(&history).run(function, arguments, keywords);
+    return make_text(explain(history, arrays_in(result)));
+  });
+}
+
+}  // namespace lamina::python
