@@ -8,6 +8,7 @@ prints '' find "$prefix" -type f \( -name '*.pc' -o -name '*.cmake' \) \
   -exec grep -lF -e "$root" -e "$scratch" {} \;
 prints '' sed -n "\|$build|p" <(readelf -d "$libdir"/*.so.1 "$prefix/bin/lamina")
 prints 6 "$prefix/bin/lamina" eval --json 'sum([1, 2, 3])'
+prints '[[6.0]]' "$prefix/bin/lamina" eval --json 'cholesky([[4]] @ [[9]])'
 
 version=$("$prefix/bin/lamina" --version)
 for package in lamina lamina-types lamina-container lamina-kernels; do

@@ -5,7 +5,7 @@
 # shellcheck disable=SC2034  # the scripts that source this file read the lists
 {
   core_packages=(g++ cmake ninja-build 'pkg-config|pkgconf' libcli11-dev libfmt-dev libhwy-dev
-    libsimdjson-dev libsleef-dev libxxhash-dev)
+    liblapacke-dev libopenblas-dev libsimdjson-dev libsleef-dev libxxhash-dev)
   test_packages=(ccache 'libcatch2-dev|catch2' nlohmann-json3-dev valgrind)
   # The tree is formatted and linted with version 19. Its neighbours may disagree in small ways.
   clang_format='clang-format-19|clang-format-20|clang-format-18'

@@ -1,6 +1,6 @@
-"""Exceptions that are two of Python's at once, so that callers may catch either."""
+"""Lamina's exceptions. Some are two of Python's at once, so that callers may catch either."""
 
-__all__ = ["ExportError", "MissingFieldError", "ParseError", "RangeError"]
+__all__ = ["ExportError", "LinAlgError", "MissingFieldError", "ParseError", "RangeError"]
 
 
 class ParseError(ValueError):
@@ -27,6 +27,12 @@ class MissingFieldError(KeyError, ValueError):
     def __str__(self) -> str:
         # KeyError would quote the message, as if it were the key.
         return Exception.__str__(self)
+
+
+class LinAlgError(ValueError):
+    """A matrix is singular, is not positive definite or not finite, or does not converge."""
+
+    __module__ = "lamina"
 
 
 class ExportError(BufferError, ValueError):

@@ -75,8 +75,12 @@ def broadcast_to(x: object, /, shape: SupportsIndex | Sequence[SupportsIndex]) -
     """A read-only view with this shape, which has None where x is ragged."""
 def cbrt(x: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
     """The cube root of each element."""
+def cdist(x1: object, x2: object, /, metric: builtins.str = "euclidean", *, out: object = None, cls: type[Array] | None = None) -> Array:
+    """The distance from each row of x1 to each row of x2."""
 def ceil(x: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
     """Each element rounded up."""
+def cholesky(x: object, /, *, upper: builtins.bool = False, out: object = None, cls: type[Array] | None = None) -> Array:
+    """The triangular factor of a Hermitian positive definite matrix."""
 def clip(x: object, /, min: object = None, max: object = None, *, out: object = None, cls: type[Array] | None = None) -> Array:
     """Each element brought between min and max; a bound of None does not apply."""
 def compress(condition: object, x: object, /, axis: SupportsIndex | None = None, *, out: object = None, cls: type[Array] | None = None) -> Array:
@@ -89,6 +93,10 @@ def conj(x: object, /, *, dtype: _TypeLike | None = None, out: object = None, cl
     """Each element with the opposite imaginary part."""
 def conjugate(x: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
     """Another name for conj."""
+def convolve(x1: object, x2: object, /, mode: builtins.str = "full", *, out: object = None, cls: type[Array] | None = None) -> Array:
+    """The convolution along the last axis: 'full', 'same' or 'valid'."""
+def convolve2d(x1: object, x2: object, /, mode: builtins.str = "full", *, out: object = None, cls: type[Array] | None = None) -> Array:
+    """The convolution along the last two axes: 'full', 'same' or 'valid'."""
 def copy(x: object, /, order: builtins.str = "C", *, out: object = None, cls: type[Array] | None = None) -> Array:
     """A compact copy that shares no values with x."""
 def copysign(x1: object, x2: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
@@ -101,6 +109,8 @@ def count(x: object, /, axis: SupportsIndex | Sequence[SupportsIndex] | None = N
     """How many elements along some axes are present, whatever their type."""
 def count_nonzero(x: object, /, axis: SupportsIndex | Sequence[SupportsIndex] | None = None, *, dtype: _TypeLike | None = None, keepdims: builtins.bool = False, skip_missing: builtins.bool = True, out: object = None, cls: type[Array] | None = None) -> Array:
     """How many elements along some axes are not zero."""
+def cov(m: object, /, y: object = None, rowvar: builtins.bool = True, bias: builtins.bool = False, ddof: builtins.bool | SupportsIndex | builtins.float | builtins.complex | None = None, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
+    """The covariance matrix of the variables in the rows of m and y, or in the columns."""
 def cumprod(x: object, /, axis: SupportsIndex | None = None, dtype: _TypeLike | None = None, *, out: object = None, cls: type[Array] | None = None) -> Array:
     """Like cumulative_prod; without an axis, over all elements as one list."""
 def cumsum(x: object, /, axis: SupportsIndex | None = None, dtype: _TypeLike | None = None, *, out: object = None, cls: type[Array] | None = None) -> Array:
@@ -109,6 +119,8 @@ def cumulative_prod(x: object, /, axis: SupportsIndex | None = None, dtype: _Typ
     """The product of the elements up to each one along an axis."""
 def cumulative_sum(x: object, /, axis: SupportsIndex | None = None, dtype: _TypeLike | None = None, *, include_initial: builtins.bool = False, out: object = None, cls: type[Array] | None = None) -> Array:
     """The sum of the elements up to each one along an axis."""
+def det(x: object, /, *, out: object = None, cls: type[Array] | None = None) -> Array:
+    """The determinant of each matrix."""
 def diff(x: object, /, n: SupportsIndex = 1, axis: SupportsIndex = -1, prepend: object = None, append: object = None, *, out: object = None, cls: type[Array] | None = None) -> Array:
     """Each item less the one before it along an axis, n times over."""
 def divide(x1: object, x2: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
@@ -117,6 +129,14 @@ def divmod(x1: object, x2: object, /, *, dtype: _TypeLike | None = None, out: ob
     """The results of floor_divide and of remainder, in one pass."""
 def drop_missing(x: object, /, axis: SupportsIndex | Sequence[SupportsIndex] | None = None, *, out: object = None, cls: type[Array] | None = None) -> Array:
     """x without the missing items along these axes, or along all."""
+def eig(x: object, /) -> Any:
+    """The complex eigenvalues, and the right eigenvectors as columns of length 1."""
+def eigh(x: object, /, *, upper: builtins.bool = False, cls: type[Array] | None = None) -> Any:
+    """A Hermitian matrix's eigenvalues in ascending order, and its eigenvectors as columns."""
+def eigvals(x: object, /, *, out: object = None, cls: type[Array] | None = None) -> Array:
+    """The complex eigenvalues."""
+def eigvalsh(x: object, /, *, upper: builtins.bool = False, out: object = None, cls: type[Array] | None = None) -> Array:
+    """A Hermitian matrix's eigenvalues in ascending order."""
 def empty_like(x: object, /, dtype: _TypeLike | None = None) -> Array:
     """An array to be filled in, with the dimensions and row lengths of x."""
 def equal(x1: object, x2: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
@@ -169,6 +189,8 @@ def hypot(x1: object, x2: object, /, *, dtype: _TypeLike | None = None, out: obj
     """The square root of x1 * x1 + x2 * x2, without overflow on the way."""
 def imag(x: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
     """The imaginary part of each element, which is 0 for a real one."""
+def inv(x: object, /, *, out: object = None, cls: type[Array] | None = None) -> Array:
+    """The inverse of each matrix."""
 def invert(x: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
     """Another name for bitwise_invert."""
 def is_missing(x: object, /, axis: SupportsIndex | None = None, *, out: object = None, cls: type[Array] | None = None) -> Array:
@@ -213,8 +235,14 @@ def logical_or(x1: object, x2: object, /, *, dtype: _TypeLike | None = None, out
     """Whether either element is true; true if one is, though the other is missing."""
 def logical_xor(x1: object, x2: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
     """Whether just one of the elements is true."""
+def lstsq(x1: object, x2: object, /, rcond: builtins.bool | SupportsIndex | builtins.float | builtins.complex | None = None) -> Any:
+    """The least-squares solution of x1 @ result = x2, its squared residuals, and the rank and singular values of x1."""
 def mask(x: object, /, keep: object, axis: SupportsIndex | None = None, *, out: object = None, cls: type[Array] | None = None) -> Array:
     """Each element, or item along an axis, made missing unless keep is true."""
+def matmul(x1: object, x2: object, /, *, out: object = None, cls: type[Array] | None = None) -> Array:
+    """The matrix product. A vector is a row on the left, and a column on the right."""
+def matrix_norm(x: object, /, *, keepdims: builtins.bool = False, ord: builtins.bool | SupportsIndex | builtins.float | builtins.complex | builtins.str = "fro", out: object = None, cls: type[Array] | None = None) -> Array:
+    """A norm of each matrix: 'fro', 'nuc', or 1, 2 or inf with either sign."""
 def matrix_transpose(x: object, /) -> Array:
     """A view with the last two dimensions swapped."""
 def max(x: object, /, axis: SupportsIndex | Sequence[SupportsIndex] | None = None, *, dtype: _TypeLike | None = None, keepdims: builtins.bool = False, skip_missing: builtins.bool = True, out: object = None, cls: type[Array] | None = None) -> Array:
@@ -247,16 +275,22 @@ def nextafter(x1: object, x2: object, /, *, dtype: _TypeLike | None = None, out:
     """The float that comes next after x1 in the direction of x2."""
 def nonzero(x: object, /) -> tuple[Array, ...]:
     """For each dimension, the indices of the elements that are not zero."""
+def norm(x: object, /, ord: builtins.bool | SupportsIndex | builtins.float | builtins.complex | builtins.str | None = None, axis: SupportsIndex | Sequence[SupportsIndex] | None = None, keepdims: builtins.bool = False, *, out: object = None, cls: type[Array] | None = None) -> Array:
+    """vector_norm over one axis, or matrix_norm over two."""
 def not_equal(x1: object, x2: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
     """Whether x1 != x2, for each pair of elements."""
 def ones(shape: SupportsIndex | Sequence[SupportsIndex], dtype: _TypeLike | None = None) -> Array:
     """An array of ones, float64 unless dtype is given."""
 def ones_like(x: object, /, dtype: _TypeLike | None = None) -> Array:
     """Ones with the dimensions and row lengths of x."""
+def outer(x1: object, x2: object, /, *, out: object = None, cls: type[Array] | None = None) -> Array:
+    """The matrix of the products of each element of x1 with each of x2."""
 def pad(x: object, /, length: SupportsIndex | None = None, *, axis: SupportsIndex = 1, fill_value: object = None, truncate: builtins.bool = False, out: object = None, cls: type[Array] | None = None) -> Array:
     """The lists along an axis, filled up to one fixed length, by default the longest's."""
 def permute_dims(x: object, /, axes: SupportsIndex | Sequence[SupportsIndex] | None = None) -> Array:
     """A view whose dimension i is dimension axes[i]; by default they are reversed."""
+def pinv(x: object, /, *, rtol: object = None, out: object = None, cls: type[Array] | None = None) -> Array:
+    """The pseudo-inverse, without singular values up to rtol times the greatest."""
 def positive(x: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
     """Each element as it is."""
 def pow(x1: object, x2: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
@@ -265,6 +299,8 @@ def power(x1: object, x2: object, /, *, dtype: _TypeLike | None = None, out: obj
     """Each element of x1 raised to that of x2, which for integers is not negative."""
 def prod(x: object, /, axis: SupportsIndex | Sequence[SupportsIndex] | None = None, *, dtype: _TypeLike | None = None, keepdims: builtins.bool = False, skip_missing: builtins.bool = True, out: object = None, cls: type[Array] | None = None) -> Array:
     """The product of the elements along some axes; 1 if there are none."""
+def qr(x: object, /, mode: builtins.str = "reduced") -> Any:
+    """Q with orthonormal columns and the upper triangular R whose product is x."""
 def quantile(x: object, /, q: object, axis: SupportsIndex | Sequence[SupportsIndex] | None = None, *, method: builtins.str = "linear", keepdims: builtins.bool = False, skip_missing: builtins.bool = True, out: object = None, cls: type[Array] | None = None) -> Array:
     """The value that the share q of the elements along some axes lies below; a list of shares gives a leading dimension."""
 def random_integers(shape: SupportsIndex | Sequence[SupportsIndex], low: object, high: object = None, *, endpoint: builtins.bool = False, seed: SupportsIndex | None = None, offset: SupportsIndex = 0, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
@@ -285,12 +321,16 @@ def repeat(x: object, /, repeats: SupportsIndex, axis: SupportsIndex | None = No
     """Each item along an axis, or each element, repeated in its place."""
 def reshape(x: object, /, shape: SupportsIndex | Sequence[SupportsIndex], order: builtins.str | None = "C", *, copy: builtins.bool | None = None, cls: type[Array] | None = None) -> Array:
     """The leading fixed dimensions in a new shape, with at most one -1; a copy only if need be."""
+def resize(x: object, /, shape: SupportsIndex | Sequence[SupportsIndex], *, method: builtins.str = "bilinear", out: object = None, cls: type[Array] | None = None) -> Array:
+    """The images stretched to a shape of rows and columns."""
 def right_shift(x1: object, x2: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
     """Another name for bitwise_right_shift."""
 def rint(x: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
     """Each element rounded to the nearest integer, ties to even, as a float."""
 def roll(x: object, /, shift: SupportsIndex | Sequence[SupportsIndex], axis: SupportsIndex | Sequence[SupportsIndex] | None = None, *, out: object = None, cls: type[Array] | None = None) -> Array:
     """The items shifted along these axes, with the last coming back in front."""
+def rotate(x: object, /, angle: object, *, method: builtins.str = "bilinear", expand: builtins.bool = False, fill_value: object = 0, out: object = None, cls: type[Array] | None = None) -> Array:
+    """The images turned counterclockwise about their centres, by an angle in degrees."""
 def round(x: object, /, decimals: SupportsIndex = 0, *, out: object = None, cls: type[Array] | None = None) -> Array:
     """Each element rounded to so many decimal places, ties to even."""
 def searchsorted(x1: object, x2: object, /, side: builtins.str = "left", sorter: object = None, *, out: object = None, cls: type[Array] | None = None) -> Array:
@@ -303,6 +343,10 @@ def sin(x: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls
     """The sine of each element, in radians."""
 def sinh(x: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
     """The hyperbolic sine of each element."""
+def slogdet(x: object, /) -> Any:
+    """The sign of each determinant, and the logarithm of its absolute value."""
+def solve(x1: object, x2: object, /, *, out: object = None, cls: type[Array] | None = None) -> Array:
+    """The solution of x1 @ result = x2. An x2 of one dimension is a vector."""
 def sort(x: object, /, axis: SupportsIndex | None = -1, *, descending: builtins.bool = False, stable: builtins.bool = True, out: object = None, cls: type[Array] | None = None) -> Array:
     """The elements in order along an axis, with NaN and then missing last."""
 def sqrt(x: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
@@ -319,6 +363,10 @@ def subtract(x1: object, x2: object, /, *, dtype: _TypeLike | None = None, out: 
     """The difference of each pair of elements."""
 def sum(x: object, /, axis: SupportsIndex | Sequence[SupportsIndex] | None = None, *, dtype: _TypeLike | None = None, keepdims: builtins.bool = False, skip_missing: builtins.bool = True, out: object = None, cls: type[Array] | None = None) -> Array:
     """The sum of the elements along some axes; 0 if there are none."""
+def svd(x: object, /, full_matrices: builtins.bool = True) -> Any:
+    """U, the singular values S in descending order, and Vh, for which x is (U * S) @ Vh."""
+def svdvals(x: object, /, *, out: object = None, cls: type[Array] | None = None) -> Array:
+    """The singular values in descending order."""
 def tags(x: object, /, *, out: object = None, cls: type[Array] | None = None) -> Array:
     """The tag of each union's active member, as a categorical."""
 def take(x: object, indices: SupportsIndex, /, axis: SupportsIndex | None = None, *, out: object = None, cls: type[Array] | None = None) -> Array:
@@ -329,12 +377,16 @@ def tan(x: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls
     """The tangent of each element, in radians."""
 def tanh(x: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
     """The hyperbolic tangent of each element."""
+def tensordot(x1: object, x2: object, /, axes: SupportsIndex | Sequence[SupportsIndex] | Sequence[object] = 2, *, out: object = None, cls: type[Array] | None = None) -> Array:
+    """Sums of products over the last axes of x1 and the first of x2, or over two lists of axes."""
 def tgamma(x: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
     """The gamma function of each element."""
 def tile(x: object, /, repetitions: SupportsIndex | Sequence[SupportsIndex], *, out: object = None, cls: type[Array] | None = None) -> Array:
     """All of x, repeated so many times along each of the last axes."""
 def top_k(x: object, /, k: SupportsIndex, axis: SupportsIndex | None = -1, *, mode: builtins.str = "largest", out: object = None, cls: type[Array] | None = None) -> Any:
     """The k largest or smallest elements along an axis, in order, and their positions."""
+def trace(x: object, /, offset: SupportsIndex = 0, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
+    """The sum of each matrix's diagonal, which a positive offset moves up."""
 def transpose(x: object, /, axes: SupportsIndex | Sequence[SupportsIndex] | None = None) -> Array:
     """Another name for permute_dims."""
 def tril(x: object, /, k: SupportsIndex = 0, *, out: object = None, cls: type[Array] | None = None) -> Array:
@@ -361,6 +413,10 @@ def unstack(x: object, /, axis: SupportsIndex = 0) -> tuple[Array, ...]:
     """A view for each index along an axis."""
 def var(x: object, /, axis: SupportsIndex | Sequence[SupportsIndex] | None = None, *, correction: object = 0, ddof: object = 0, dtype: _TypeLike | None = None, keepdims: builtins.bool = False, skip_missing: builtins.bool = True, out: object = None, cls: type[Array] | None = None) -> Array:
     """The variance along some axes, with the count less correction as the divisor."""
+def vecdot(x1: object, x2: object, /, *, axis: SupportsIndex = -1, out: object = None, cls: type[Array] | None = None) -> Array:
+    """The dot products of the vectors along an axis, with those of x1 conjugated."""
+def vector_norm(x: object, /, *, axis: SupportsIndex | Sequence[SupportsIndex] | None = None, keepdims: builtins.bool = False, ord: builtins.bool | SupportsIndex | builtins.float | builtins.complex = 2, out: object = None, cls: type[Array] | None = None) -> Array:
+    """The ord-norm of the elements along some axes, or of all."""
 def where(condition: object, x1: object, x2: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
     """Each element of x1 where the condition is true, and of x2 where it is false."""
 def zeros(shape: SupportsIndex | Sequence[SupportsIndex], dtype: _TypeLike | None = None) -> Array:

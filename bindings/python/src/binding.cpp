@@ -8,6 +8,7 @@
 #include <exception>
 #include <new>
 
+#include "lamina/linalg.h"
 #include "lamina/runtime.h"
 
 namespace lamina::python {
@@ -23,6 +24,7 @@ nb::object exception_for(const Error& error) {
     case LAM_ERROR_VALUE:
       if (error.code() == LAM_CODE_OVERFLOW) return ours("RangeError")(message);
       if (error.code() == LAM_CODE_MISSING_FIELD) return ours("MissingFieldError")(message);
+      if (error.code() == LAM_CODE_LINALG) return ours("LinAlgError")(message);
       return nb::handle(PyExc_ValueError)(message);
     case LAM_ERROR_TYPE: return nb::handle(PyExc_TypeError)(message);
     case LAM_ERROR_INDEX: return nb::handle(PyExc_IndexError)(message);

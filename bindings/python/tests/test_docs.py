@@ -4,9 +4,10 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[3]
+PAGES = ["python", "fusion", "functions-linalg", "functions-images"]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/fusion.md", "docs/python.md"])
+@pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in PAGES)])
 def test_page(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     failed, tried = doctest.testfile(str(ROOT / page), module_relative=False, encoding="utf-8")

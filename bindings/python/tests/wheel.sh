@@ -19,6 +19,7 @@ def loaded():
 before = loaded()
 import lamina
 lamina.exp(lamina.read_json(b"[1.5]"))
+lamina.svd(lamina.eye(2))
 runtime = r"/lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so|/lib-dynload/"
 for path in loaded() - before:
     if not path.startswith(sys.prefix) and not re.search(runtime, path):

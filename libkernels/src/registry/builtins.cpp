@@ -1,5 +1,7 @@
 #include "registry/builtins.hpp"
 
+#include "linalg/functions.hpp"
+
 namespace lamina {
 
 void add_builtins(Table& table) {
@@ -24,6 +26,12 @@ void add_builtins(Table& table) {
   add_folding(table);
   add_scans(table);
   add_sorting(table);
+  linalg::add_products(table);
+  linalg::add_solvers(table);
+  linalg::add_factorisations(table);
+  linalg::add_norms(table);
+  linalg::add_convolutions(table);
+  linalg::add_resampling(table);
 }
 
 }  // namespace lamina

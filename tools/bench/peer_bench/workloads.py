@@ -30,11 +30,13 @@ xn, ndtypes = optional("xnd"), optional("ndtypes")
 gm, gf = optional("gumath"), optional("gumath.functions")
 ne, nb, ak = optional("numexpr"), optional("numba"), optional("awkward")
 pa, pc = optional("pyarrow"), optional("pyarrow.compute")
+ndimage, distance = optional("scipy.ndimage"), optional("scipy.spatial.distance")
 prange: Callable[[int], range] = nb.prange if nb else range
 
 # The module that each column needs. The first column with a result is the reference.
 PEERS = {
     "numpy": np,
+    "scipy": ndimage,
     "xnd": gf,
     "numexpr": ne,
     "numba": nb,

@@ -8,6 +8,7 @@ NAMES = [
     "ragged",
     "fused",
     "linalg",
+    "images",
     "sort",
     "selection",
     "files",

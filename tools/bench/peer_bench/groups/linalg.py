@@ -1,4 +1,4 @@
-"""Linear algebra, for which Lamina has no functions."""
+"""Linear algebra."""
 
 import numpy as np
 
@@ -8,8 +8,10 @@ from ..workloads import (
     Run,
     call,
     jitted,
+    lm,
     peers,
     prange,
+    to_lamina,
     uniform,
     workload,
 )
@@ -21,6 +23,9 @@ def matmul() -> Peers:
 
     def numpy() -> Run:
         return call(np.matmul, a, b)
+
+    def lamina() -> Run:
+        return call(lm.matmul, *to_lamina(a, b))
 
     return peers(locals())
 
@@ -40,6 +45,9 @@ def matmul_batched() -> Peers:
 
     def numpy() -> Run:
         return call(np.matmul, a, b)
+
+    def lamina() -> Run:
+        return call(lm.matmul, *to_lamina(a, b))
 
     numba, numba_par = jitted(kernel, a.shape, a, b, fastmath=True)
     return peers(locals())
@@ -71,6 +79,9 @@ def solve_batched() -> Peers:
 
     def numpy() -> Run:
         return call(np.linalg.solve, a, b[..., None])
+
+    def lamina() -> Run:
+        return call(lm.solve, *to_lamina(a, b[..., None]))
 
     numba, numba_par = jitted(kernel, b.shape, a, b)
     return peers(locals())

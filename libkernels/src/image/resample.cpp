@@ -1,0 +1,345 @@
+// Rotating and resizing images. A pixel is a unit square whose centre has whole coordinates.
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <numbers>
+#include <utility>
+
+#include "engine/apply.hpp"
+#include "engine/host.hpp"
+#include "functions/generate.hpp"
+#include "lamina/support/guard.hpp"
+#include "linalg/define.hpp"
+#include "linalg/functions.hpp"
+
+namespace lamina::linalg {
+namespace {
+
+// ---- Pixels ----
+
+/// A number of any type that is only moved.
+template <size_t kSize>
+struct Pixel {
+  std::byte bytes[kSize];
+};
+
+template <class T>
+using Weight = std::conditional_t<std::is_same_v<T, double>, double, float>;
+
+/// A neighbour that has no weight has no effect, even if it is a NaN or an infinity.
+template <class W>
+W blend(W first, W second, W fraction) {
+  return fraction == 0 ? first : first * (1 - fraction) + second * fraction;
+}
+
+template <class T>
+T pixel_of(Weight<T> value) {
+  // Adding 2^23 leaves no room for a fraction, so it rounds to the nearest even number.
+  return static_cast<T>(std::is_integral_v<T> ? value + 0x1p23F - 0x1p23F : value);
+}
+
+/// Where a tile of the result lies in the whole.
+struct Target {
+  Matrix tile;
+  int64_t row;
+  int64_t column;
+  Area whole;
+};
+
+// ---- Rotating ----
+
+struct Turn {
+  double cos;
+  double sin;
+
+  /// Exact for multiples of 90 degrees.
+  explicit Turn(double degrees) {
+    int quarters = 0;
+    const double radians = std::remquo(degrees, 90.0, &quarters) * (std::numbers::pi / 180);
+    cos = std::cos(radians);
+    sin = std::sin(radians);
+    for (quarters &= 3; quarters > 0; --quarters) sin = std::exchange(cos, -sin);
+  }
+};
+
+/// Calls `sample(y, x)` with the place in the image of each pixel of a tile. The coordinates are
+/// greater by `shift`, so that truncating them rounds down wherever that matters.
+template <class T>
+void trace_back(const Matrix& image, const Target& target, Turn turn, double shift,
+                const auto& sample) {
+  const auto centre = [](int64_t extent) { return static_cast<double>(extent - 1) / 2; };
+  const Matrix tile = target.tile;
+  const double left = static_cast<double>(target.column) - centre(target.whole.columns);
+  for (int64_t i = 0; i < tile.rows; ++i) {
+    const double down = static_cast<double>(target.row + i) - centre(target.whole.rows);
+    const double y = centre(image.rows) + shift + down * turn.cos;
+    const double x = centre(image.columns) + shift - down * turn.sin;
+    T* const row = &tile.at<T>(i);
+    double across = left;
+    for (int64_t j = 0; j < tile.columns; ++j, across += 1) {
+      row[j] = sample(y + across * turn.sin, x + across * turn.cos);
+    }
+  }
+}
+
+template <class T>
+void rotate_nearest(Matrix image, const Target& target, Turn turn, const void* filler) {
+  const T fill = *static_cast<const T*>(filler);
+  trace_back<T>(image, target, turn, 1.5, [=](double y, double x) {
+    const auto row = static_cast<uint64_t>(static_cast<int64_t>(y) - 1);
+    const auto column = static_cast<uint64_t>(static_cast<int64_t>(x) - 1);
+    if (row >= static_cast<uint64_t>(image.rows) ||
+        column >= static_cast<uint64_t>(image.columns)) {
+      return fill;
+    }
+    return image.at<T>(static_cast<int64_t>(row), static_cast<int64_t>(column));
+  });
+}
+
+template <class T>
+void rotate_bilinear(Matrix image, const Target& target, Turn turn, const void* filler) {
+  using W = Weight<T>;
+  const T fill = *static_cast<const T*>(filler);
+  trace_back<T>(image, target, turn, 2, [=](double y, double x) {
+    const int64_t top = static_cast<int64_t>(y) - 2;
+    const int64_t left = static_cast<int64_t>(x) - 2;
+    const auto interpolate = [&](const auto& at) {
+      const auto down = static_cast<W>(y - static_cast<double>(top + 2));
+      const auto across = static_cast<W>(x - static_cast<double>(left + 2));
+      return pixel_of<T>(blend(blend<W>(at(top, left), at(top, left + 1), across),
+                               blend<W>(at(top + 1, left), at(top + 1, left + 1), across), down));
+    };
+    if (top >= 0 && top + 1 < image.rows && left >= 0 && left + 1 < image.columns) {
+      return interpolate([&](int64_t i, int64_t j) { return image.at<T>(i, j); });
+    }
+    if (top < -1 || top >= image.rows || left < -1 || left >= image.columns) return fill;
+    return interpolate([&](int64_t i, int64_t j) {
+      return i >= 0 && i < image.rows && j >= 0 && j < image.columns ? image.at<T>(i, j) : fill;
+    });
+  });
+}
+
+// ---- Resizing ----
+
+constexpr Area kResizeTile{32, 512};
+
+/// How far the centre of a pixel of the result is from the image's edge, in the image's pixels.
+double source_of(int64_t position, int64_t from, int64_t to) {
+  return (static_cast<double>(position) + 0.5) * static_cast<double>(from) /
+         static_cast<double>(to);
+}
+
+template <class T>
+void resize_nearest(Matrix image, const Target& target) {
+  const auto nearest = [](int64_t position, int64_t from, int64_t to) {
+    return std::min(static_cast<int64_t>(source_of(position, from, to)), from - 1);
+  };
+  const Matrix tile = target.tile;
+  int64_t offsets[kResizeTile.columns];
+  for (int64_t j = 0; j < tile.columns; ++j) {
+    offsets[j] =
+        nearest(target.column + j, image.columns, target.whole.columns) * image.column_stride;
+  }
+  for (int64_t i = 0; i < tile.rows; ++i) {
+    const std::byte* from =
+        image.address(nearest(target.row + i, image.rows, target.whole.rows), 0);
+    T* const row = &tile.at<T>(i);
+    for (int64_t j = 0; j < tile.columns; ++j) std::memcpy(row + j, from + offsets[j], sizeof(T));
+  }
+}
+
+/// The two pixels along one axis between which a centre lies.
+template <class W>
+struct Between {
+  int64_t first;
+  int64_t second;
+  W fraction;
+
+  static Between at(int64_t position, int64_t from, int64_t to) {
+    const double place = std::max(source_of(position, from, to) - 0.5, 0.0);
+    const auto first = static_cast<int64_t>(place);
+    if (first >= from - 1) return {from - 1, from - 1, 0};
+    return {first, first + 1, static_cast<W>(place - static_cast<double>(first))};
+  }
+};
+
+template <class T>
+void resize_bilinear(Matrix image, const Target& target) {
+  using W = Weight<T>;
+  const Matrix tile = target.tile;
+  Between<W> columns[kResizeTile.columns];
+  for (int64_t j = 0; j < tile.columns; ++j) {
+    columns[j] = Between<W>::at(target.column + j, image.columns, target.whole.columns);
+  }
+  // The last even and odd rows of the image, at the result's width.
+  W lines[2][kResizeTile.columns];
+  int64_t held[] = {-1, -1};
+  const auto line = [&](int64_t row) {
+    W* const values = lines[row % 2];
+    if (std::exchange(held[row % 2], row) == row) return values;
+    for (int64_t j = 0; j < tile.columns; ++j) {
+      const auto [first, second, fraction] = columns[j];
+      values[j] = blend<W>(image.at<T>(row, first), image.at<T>(row, second), fraction);
+    }
+    return values;
+  };
+  for (int64_t i = 0; i < tile.rows; ++i) {
+    const auto rows = Between<W>::at(target.row + i, image.rows, target.whole.rows);
+    const W* const upper = line(rows.first);
+    const W* const lower = line(rows.second);
+    T* const row = &tile.at<T>(i);
+    for (int64_t j = 0; j < tile.columns; ++j) {
+      row[j] = pixel_of<T>(blend(upper[j], lower[j], rows.fraction));
+    }
+  }
+}
+
+// ---- The functions ----
+
+struct Loops {
+  void (*rotate)(Matrix image, const Target& target, Turn turn, const void* filler);
+  void (*resize)(Matrix image, const Target& target);
+};
+
+template <size_t kSize>
+constexpr Loops kNearest{rotate_nearest<Pixel<kSize>>, resize_nearest<Pixel<kSize>>};
+template <class T>
+constexpr Loops kBilinear{rotate_bilinear<T>, resize_bilinear<T>};
+
+/// The type in which images are read, and the loops for it.
+struct Method {
+  Tag tag;
+  Loops loops;
+};
+
+/// Calls `resample(images, method, part, room)` for a result, which it gives the images' type.
+/// Complex images are interpolated as two planes, of which `part` is the number.
+Results with_method(
+    const Arguments& in,
+    const std::function<Array(const Array&, const Method&, int, const Array&)>& resample) {
+  static constexpr Loops kBySize[] = {kNearest<1>, kNearest<2>, kNearest<4>, kNearest<8>,
+                                      kNearest<16>};
+  const Tag given = tag_of(in.x);
+  if (word_argument(in.call, "method", {"nearest", "bilinear"}) == 0) {
+    const int position = std::countr_zero(static_cast<uint64_t>(size_of(given)));
+    return {resample(in.x, {given, kBySize[position]}, 0, in.out)};
+  }
+  const Method method = given == LAM_TAG_UINT8 ? Method{given, kBilinear<uint8_t>}
+                        : casts_safely(real_tag(given), LAM_TAG_FLOAT32)
+                            ? Method{LAM_TAG_FLOAT32, kBilinear<float>}
+                            : Method{LAM_TAG_FLOAT64, kBilinear<double>};
+  if (method.tag == given) return {resample(in.x, method, 0, in.out)};
+  if (!is_complex(given)) {
+    const Array result = resample(in.x, method, 0, {});
+    return {convert(is_float(given) ? result : apply("rint", {result}, result), given)};
+  }
+  const Array planes = parts_of(loadable(in.x, working_tag(given)));
+  const Array real = resample(planes(ellipsis, 0), method, 0, {});
+  const Array result = new_array(number_type(working_tag(given)), real.shape());
+  parts_of(result)(ellipsis, 0).assign(real);
+  parts_of(result)(ellipsis, 1).assign(resample(planes(ellipsis, 1), method, 1, {}));
+  return {convert(result, given)};
+}
+
+Target target_of(const Matrix& whole, const MatrixTile& tile) {
+  return {tile.of(whole), tile.row, tile.column, {whole.rows, whole.columns}};
+}
+
+/// The angles as dense doubles.
+Array angles_of(const Arguments& in) {
+  if (is_complex(tag_of(in.y))) fail(LAM_ERROR_TYPE, "angle must be real, not complex");
+  Array angles = loadable(in.y, LAM_TAG_FLOAT64).contiguous();
+  const std::span<const double> values(data_of<double>(angles), element_count(angles.shape()));
+  for (const double& angle : values) {
+    if (std::isfinite(angle)) continue;
+    fail(LAM_ERROR_VALUE, "angle{} is {}",
+         describe_position(angles.shape(), &angle - values.data()), angle);
+  }
+  return angles;
+}
+
+Results rotate(const Arguments& in) {
+  require_dimensions(in.x, 2, "x");
+  const Array angles = angles_of(in);
+  Area whole{extent(in.x, -2), extent(in.x, -1)};
+  if (in.call.flag("expand")) {
+    if (angles.ndim() > 0) {
+      fail(LAM_ERROR_VALUE, "expand needs one angle, not the shape {}",
+           describe_shape(angles.shape()));
+    }
+    const Turn turn(*data_of<double>(angles));
+    const auto reach = [&](int64_t along, int64_t across) {
+      const double length = std::abs(static_cast<double>(along) * turn.cos) +
+                            std::abs(static_cast<double>(across) * turn.sin);
+      return static_cast<int64_t>(std::min(length + 0.5, 0x1p62));
+    };
+    whole = {reach(whole.rows, whole.columns), reach(whole.columns, whole.rows)};
+  }
+  const lam_value number = read_number(in.call, "fill_value");
+  const Tag given = tag_of(in.x);
+  if (promote_weak(given, default_tag(number)) != given && given != LAM_TAG_BOOL) {
+    fail(LAM_ERROR_TYPE, "images of {} cannot hold the fill_value {}", name_of(given),
+         describe(number));
+  }
+  const Array fill = host_array(number, given);
+  return with_method(in, [&](const Array& images, const Method& method, int part,
+                             const Array& room) {
+    const bool is_plane = is_complex(given) && !is_complex(method.tag);
+    const Array filler = convert(is_plane ? parts_of(fill)[part] : fill, method.tag);
+    MatrixBatch batch(method.tag, {{images, 2}, {angles, 0, LAM_TAG_FLOAT64}});
+    Array result = batch.add_output(method.tag, {whole.rows, whole.columns}, room);
+    // A square tile comes from few cache lines at any angle.
+    batch.for_each_tile(whole, {64, 64}, 2, [&](const MatrixTile& tile) {
+      method.loops.rotate(batch.at(0, tile.position), target_of(batch.at(2, tile.position), tile),
+                          Turn(batch.at(1, tile.position).at<double>(0)), filler.data());
+    });
+    return result;
+  });
+}
+
+Results resize(const Arguments& in) {
+  require_dimensions(in.x, 2, "x");
+  const Ints shape = in.call.ints("shape");
+  if (shape.size() != 2 || shape[0] < 0 || shape[1] < 0) {
+    fail(LAM_ERROR_VALUE, "shape must be a number of rows and one of columns, neither negative");
+  }
+  if (element_count(in.x.shape().last(2)) == 0 && element_count(shape) > 0) {
+    fail(LAM_ERROR_VALUE, "the images of the shape {} have no pixels",
+         describe_shape(in.x.shape()));
+  }
+  return with_method(in, [&](const Array& images, const Method& method, int, const Array& room) {
+    MatrixBatch batch(method.tag, {{images, 2}});
+    Array result = batch.add_output(method.tag, std::span<const int64_t>(shape), room);
+    batch.for_each_tile({shape[0], shape[1]}, kResizeTile, 1, [&](const MatrixTile& tile) {
+      method.loops.resize(batch.at(0, tile.position), target_of(batch.at(1, tile.position), tile));
+    });
+    return result;
+  });
+}
+
+}  // namespace
+
+void add_resampling(Table& table) {
+  const Parameter method = keyword("method", kAcceptsText) = "bilinear";
+  define(table, kImages,
+         {"rotate",
+          "The images turned counterclockwise about their centres, by an angle in degrees.",
+          {operand("x"), parameter("angle", kAcceptsNumber | kAcceptsArray), method,
+           keyword("expand", kAcceptsFlag) = false,
+           keyword("fill_value", kAcceptsNumber | kAcceptsArray) = 0},
+          {Core::kMatrix, Core::kScalar},
+          rotate,
+          "... * M * N * {0}, ... * float64 -> ... * M * N * {0}",
+          kBool | kNumbers});
+  define(table, kImages,
+         {"resize",
+          "The images stretched to a shape of rows and columns.",
+          {operand("x"), parameter("shape", kAcceptsInts), method},
+          {Core::kMatrix},
+          resize,
+          "... * M * N * {0} -> ... * K * L * {0}",
+          kBool | kNumbers});
+}
+
+}  // namespace lamina::linalg

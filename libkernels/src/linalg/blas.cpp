@@ -1,0 +1,161 @@
+#include "linalg/blas.hpp"
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <climits>
+#include <cstdlib>
+#include <limits>
+#include <string>
+#include <vector>
+
+#include "lamina/runtime.h"
+#include "lamina/support/guard.hpp"
+
+namespace lamina::linalg {
+namespace {
+
+/// Found as the library loads, since the path may be relative to a folder that the host leaves.
+const std::array<char, PATH_MAX> kOwnPath = [] {
+  std::array<char, PATH_MAX> path{};
+  Dl_info library{};
+  if (dladdr(&kOwnPath, &library) == 0 || realpath(library.dli_fname, path.data()) == nullptr) {
+    path[0] = '\0';
+  }
+  return path;
+}();
+
+/// OpenBLAS takes two settings only from the environment, as it loads. Its idle threads would spin
+/// for many milliseconds on the cores that Lamina's need. And on a processor newer than itself it
+/// can fall back to kernels without AVX. So the first load sees defaults after the host's
+/// variables.
+class OpenBlasDefaults {
+ public:
+  OpenBlasDefaults() {
+    static constinit std::atomic_flag taken;
+    if (taken.test_and_set()) return;
+    // Never freed, since another thread may be reading it.
+    static auto* const variables = new std::vector<const char*>();
+    for (char** next = hosts_; next != nullptr && *next != nullptr; ++next) {
+      variables->push_back(*next);
+    }
+    variables->push_back("OPENBLAS_THREAD_TIMEOUT=19");  // 2^19 cycles
+    const std::string_view best = lam_simd_available(0);
+    if (best == "avx512") variables->push_back("OPENBLAS_CORETYPE=SkylakeX");
+    if (best == "avx2") variables->push_back("OPENBLAS_CORETYPE=Haswell");
+    variables->push_back(nullptr);
+    environ = ours_ = const_cast<char**>(variables->data());
+  }
+  OpenBlasDefaults(const OpenBlasDefaults&) = delete;
+  OpenBlasDefaults& operator=(const OpenBlasDefaults&) = delete;
+  ~OpenBlasDefaults() {
+    if (ours_ != nullptr && environ == ours_) environ = hosts_;
+  }
+
+ private:
+  char** hosts_ = environ;
+  char** ours_ = nullptr;
+};
+
+const blas::Module& load_module() {
+  const std::string_view own = kOwnPath.data();
+  const std::string path = std::string(own.substr(0, own.rfind('/') + 1)) + "liblamina-blas.so";
+  const OpenBlasDefaults defaults;
+  void* const library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  const void* const symbol = library != nullptr ? dlsym(library, blas::kModuleSymbol) : nullptr;
+  if (symbol == nullptr) {
+    fail(LAM_ERROR_UNSUPPORTED, "this needs OpenBLAS, which cannot be loaded: {}",
+         static_cast<const char*>(dlerror()));  // NOLINT(*-mt-unsafe)
+  }
+  const auto& module = *static_cast<const blas::Module*>(symbol);
+  if (std::string_view(module.version) != lam_version()) {
+    fail(LAM_ERROR_UNSUPPORTED, "{} belongs to Lamina {}, not to {}", path, module.version,
+         lam_version());
+  }
+  return module;
+}
+
+/// Loading twice does no harm, so there is no lock that a fork could leave taken.
+const blas::Module& loaded_module() {
+  static constinit std::atomic<const blas::Module*> loaded = nullptr;
+  if (loaded.load(std::memory_order_acquire) == nullptr) loaded = &load_module();
+  return *loaded.load(std::memory_order_acquire);
+}
+
+/// The calling thread's leave to call the routines.
+class Seat {
+ public:
+  Seat(const blas::Module& module, int32_t threads) : module_(module), threads_(threads) {
+    module_.enter(threads);
+  }
+  Seat(const Seat&) = delete;
+  Seat& operator=(const Seat&) = delete;
+  ~Seat() { module_.leave(threads_); }
+
+ private:
+  const blas::Module& module_;
+  int32_t threads_;
+};
+
+}  // namespace
+
+void for_each_blas_run(const MatrixBatch& batch, double flops_each,
+                       const std::function<void(const blas::Routines&, int64_t, int64_t)>& body) {
+  constexpr double kFlopsANanosecond = 20;
+  constexpr double kLeastThreaded = 20'000;  // nanoseconds
+  if (batch.count() == 0) return;
+  const blas::Module& module = loaded_module();
+  const double nanoseconds = 100 + flops_each / kFlopsANanosecond;
+  const int32_t limit = lam_thread_limit();
+  const bool is_threaded = batch.count() <= limit / 2 && nanoseconds >= kLeastThreaded;
+  batch.for_each_run(is_threaded ? 0 : nanoseconds, [&](int64_t first, int64_t count) {
+    const Seat seat(module, is_threaded ? limit : 1);
+    body(module.routines[loop_position(batch.tag())], first, count);
+  });
+}
+
+void for_each_lapack_item(const MatrixBatch& batch, double flops_each,
+                          const std::function<void(const LapackItem&)>& body) {
+  for_each_blas_run(batch, flops_each, [&](const auto& lapack, int64_t first, int64_t count) {
+    Scratch scratch;
+    for (int64_t position = first; position < first + count; ++position) {
+      scratch.rewind();
+      body({lapack, batch, position, scratch});
+    }
+  });
+}
+
+Matrix LapackItem::room(int64_t rows, int64_t columns) const {
+  return scratch.matrix(rows, columns, size_of(batch.tag()));
+}
+
+Matrix LapackItem::copy_of(size_t input) const {
+  return scratch.copy(operand(input), size_of(batch.tag()));
+}
+
+void LapackItem::store(size_t output, const Matrix& from) const {
+  const Matrix to = operand(output);
+  copy_matrix(to, from.some_rows(0, to.rows).some_columns(0, to.columns), size_of(batch.tag()));
+}
+
+void LapackItem::check(blas::Status status, const char* fault) const {
+  switch (status) {
+    case blas::Status::kDone: return;
+    case blas::Status::kFailed: batch.fail_at(position, fault);
+    case blas::Status::kNoMemory: throw std::bad_alloc();
+    case blas::Status::kTooLarge:
+      fail(LAM_ERROR_VALUE, "the workspace is past LAPACK's limit of 2^31 - 1 elements");
+    case blas::Status::kRefused: batch.fail_at(position, "has values that LAPACK refuses");
+  }
+}
+
+blas::Int lapack_extent(int64_t extent) {
+  if (extent > std::numeric_limits<blas::Int>::max()) {
+    fail(LAM_ERROR_VALUE, "the extent {} is past LAPACK's limit of 2^31 - 1", extent);
+  }
+  return static_cast<blas::Int>(extent);
+}
+
+}  // namespace lamina::linalg
