@@ -56,6 +56,15 @@ def prepare(work: Workload, selected: list[str]) -> tuple[dict[str, Run], dict[s
     return ready, errors
 
 
+def wait_for_quiet() -> None:
+    """Let the previous peer's worker threads stop spinning. OpenBLAS's go on for about 0.1 s."""
+    for _ in range(50):
+        before = time.process_time()
+        time.sleep(0.01)
+        if time.process_time() - before < 0.001:
+            return
+
+
 def measure(ready: dict[str, Run], rounds: int, budget: float) -> dict[str, dict[str, float]]:
     """Seconds for a call; each peer gets about `budget` seconds in each round."""
     timers = {peer: timeit.Timer(run) for peer, run in ready.items()}
@@ -63,7 +72,7 @@ def measure(ready: dict[str, Run], rounds: int, budget: float) -> dict[str, dict
     samples: dict[str, list[float]] = {peer: [] for peer in timers}
     for _ in range(rounds):
         for peer, timer in timers.items():
-            time.sleep(0.01)  # Let the previous peer's worker threads stop spinning.
+            wait_for_quiet()
             calls = max(1, int(1e-3 / once[peer]))
             deadline = time.perf_counter() + budget
             while True:
