@@ -1,6 +1,5 @@
 // Linear algebra and images on every target, and under the sanitizers. The Python tests compare
 // them with NumPy and SciPy.
-#include "lamina/linalg.h"
 
 #include "common.hpp"
 

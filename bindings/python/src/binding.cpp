@@ -8,7 +8,6 @@
 #include <exception>
 #include <new>
 
-#include "lamina/linalg.h"
 #include "lamina/runtime.h"
 
 namespace lamina::python {

@@ -6,7 +6,6 @@
 #include "lamina/expr.h"
 #include "lamina/function.h"
 #include "lamina/kernel.h"
-#include "lamina/linalg.h"
 #include "lamina/select.h"
 #include "lamina/value.h"
 

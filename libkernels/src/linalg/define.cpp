@@ -8,7 +8,6 @@
 #include "engine/nested.hpp"
 #include "engine/output.hpp"
 #include "functions/generate.hpp"
-#include "lamina/linalg.h"
 #include "lamina/strided.h"
 #include "lamina/support/guard.hpp"
 

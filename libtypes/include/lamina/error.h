@@ -20,8 +20,9 @@ enum {
 /* Codes that refine LAM_ERROR_VALUE, for languages that have an exception class for each. */
 enum {
   LAM_CODE_NONE = 0,
-  LAM_CODE_OVERFLOW = 1,     /* a number does not fit its target */
-  LAM_CODE_MISSING_FIELD = 2 /* a record value lacks a field of its type */
+  LAM_CODE_OVERFLOW = 1,      /* a number does not fit its target */
+  LAM_CODE_MISSING_FIELD = 2, /* a record value lacks a field of its type */
+  LAM_CODE_LINALG = 3         /* a singular, indefinite, non-finite or non-converging matrix */
 };
 
 /* Makes an error, for callbacks to return. Copies the message; `offset` is -1 where there is

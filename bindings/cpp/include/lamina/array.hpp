@@ -96,6 +96,11 @@ class Array : public Handle<Array, lam_array, lam_array_retain, lam_array_releas
                      const lam_array_options* options = nullptr) {
     return from(lam_array_new, dtype.get(), shape.count(), shape.data(), options);
   }
+  /// Makes `{0}` a shape, which would otherwise be taken for null options.
+  static Array empty(const Type& dtype, std::initializer_list<int64_t> shape,
+                     const lam_array_options* options = nullptr) {
+    return empty(dtype, List<int64_t>(shape), options);
+  }
   static Array wrap(const Type& dtype, List<int64_t> shape, const lam_place& data) {
     return from(lam_array_wrap, dtype.get(), shape.count(), shape.data(), &data);
   }
