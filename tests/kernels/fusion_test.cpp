@@ -116,6 +116,43 @@ TEST_CASE("fusion: rows of one length sum to the bits of the same rows as lists"
   });
 }
 
+TEST_CASE("fusion: a sum that computes its terms has the bits of a sum of stored ones") {
+  const auto formulas = [](const Expr& x, const Expr& y) {
+    return std::vector<Expr>{abs(x),
+                             pow(abs(x), 2),
+                             x * x,
+                             x * y,
+                             3 * x,
+                             abs(x - y),
+                             abs(1 - x),
+                             pow(y - x, 2),
+                             abs(abs(x - y)),
+                             pow(abs(x - 2), 2),
+                             abs(x + y),
+                             abs(x - x),
+                             (x + 1) * (y / 2),
+                             abs(x * y - (y + 1)),
+                             (x - y) * (x - y)};
+  };
+  on_each_target([&] {
+    for (const int64_t length : {1, 3, 8, 16, 33, 64, 200, 1024, 2500}) {
+      for (const char* dtype : {"float32", "float64"}) {
+        const Array x = call("random_normal", {19 * length}, {{"seed", 1}, {"dtype", dtype}});
+        const Array y = call("random_normal", {length}, {{"seed", 2}, {"dtype", dtype}});
+        const std::vector<Expr> fused = formulas(x.reshape({19, length}), y);
+        const std::vector<Expr> stored = formulas(x.reshape({19, length}), y);
+        for (size_t i = 0; i < fused.size(); ++i) {
+          CAPTURE(length, dtype, i);
+          const Array terms = stored[i];
+          CHECK(text(sum(fused[i], 1)) == text(call("sum", {terms, 1})));
+          CHECK(text(sum(fused[i])) == text(call("sum", {terms})));
+          CHECK(text(max(fused[i], 1)) == text(call("max", {terms, 1})));
+        }
+      }
+    }
+  });
+}
+
 TEST_CASE("fusion: other functions are boundaries") {
   const Array x = array("[3, 1, 2]");
   const Expr e = Expr::call("cumsum", {x * 2}) + 1;

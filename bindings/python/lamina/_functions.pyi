@@ -21,7 +21,7 @@ def all(x: object, /, axis: SupportsIndex | Sequence[SupportsIndex] | None = Non
     """Whether every element along some axes is true; true if there are none."""
 def any(x: object, /, axis: SupportsIndex | Sequence[SupportsIndex] | None = None, *, keepdims: builtins.bool = False, skip_missing: builtins.bool = True, out: object = None, cls: type[Array] | None = None) -> Array:
     """Whether any element along some axes is true; false if there are none."""
-def arange(start: object, stop: object = None, step: object = 1, dtype: _TypeLike | None = None) -> Array:
+def arange(start: object, stop: object = None, step: object = 1, dtype: _TypeLike | None = None, *, out: object = None, cls: type[Array] | None = None) -> Array:
     """Evenly spaced numbers from start up to stop, or from 0 up to start."""
 def arccos(x: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
     """Another name for acos."""
@@ -171,7 +171,7 @@ def floor_divide(x1: object, x2: object, /, *, dtype: _TypeLike | None = None, o
     """The quotient rounded down; an integer divided by zero gives 0."""
 def fold(f: Callable[..., Any], initial: object, /, *x: object, axis: SupportsIndex | Sequence[SupportsIndex] | None = None, dtype: _TypeLike | None = None, keepdims: builtins.bool = False, skip_missing: builtins.bool = True, out: object = None, cls: type[Array] | None = None) -> Array:
     """Like reduce, from an initial value, and by default over the leading axes that it lacks."""
-def full(shape: SupportsIndex | Sequence[SupportsIndex], fill_value: object, dtype: _TypeLike | None = None) -> Array:
+def full(shape: SupportsIndex | Sequence[SupportsIndex], fill_value: object, dtype: _TypeLike | None = None, *, out: object = None, cls: type[Array] | None = None) -> Array:
     """An array with fill_value in every place."""
 def full_like(x: object, /, fill_value: object, dtype: _TypeLike | None = None) -> Array:
     """fill_value with the dimensions and row lengths of x."""
@@ -279,7 +279,7 @@ def norm(x: object, /, ord: builtins.bool | SupportsIndex | builtins.float | bui
     """vector_norm over one axis, or matrix_norm over two."""
 def not_equal(x1: object, x2: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
     """Whether x1 != x2, for each pair of elements."""
-def ones(shape: SupportsIndex | Sequence[SupportsIndex], dtype: _TypeLike | None = None) -> Array:
+def ones(shape: SupportsIndex | Sequence[SupportsIndex], dtype: _TypeLike | None = None, *, out: object = None, cls: type[Array] | None = None) -> Array:
     """An array of ones, float64 unless dtype is given."""
 def ones_like(x: object, /, dtype: _TypeLike | None = None) -> Array:
     """Ones with the dimensions and row lengths of x."""
@@ -419,7 +419,7 @@ def vector_norm(x: object, /, *, axis: SupportsIndex | Sequence[SupportsIndex] |
     """The ord-norm of the elements along some axes, or of all."""
 def where(condition: object, x1: object, x2: object, /, *, dtype: _TypeLike | None = None, out: object = None, cls: type[Array] | None = None) -> Array:
     """Each element of x1 where the condition is true, and of x2 where it is false."""
-def zeros(shape: SupportsIndex | Sequence[SupportsIndex], dtype: _TypeLike | None = None) -> Array:
+def zeros(shape: SupportsIndex | Sequence[SupportsIndex], dtype: _TypeLike | None = None, *, out: object = None, cls: type[Array] | None = None) -> Array:
     """An array of zeros, float64 unless dtype is given."""
 def zeros_like(x: object, /, dtype: _TypeLike | None = None) -> Array:
     """Zeros with the dimensions and row lengths of x."""

@@ -78,3 +78,18 @@ def test_like_keeps_ragged_structure():
     assert lamina.zeros_like(wrapped).tolist() == [[0, 0], []]
     assert lamina.zeros_like(["a", None]).tolist() == ["", ""]
     assert lamina.full_like(np.zeros((2, 2)), [1, 2]).tolist() == [[1, 2], [1, 2]]
+
+
+@pytest.mark.parametrize("wrap", [lambda function: function, lamina.fuse])
+@pytest.mark.parametrize("dtype", ["int8", "float32"])
+@pytest.mark.parametrize(
+    ("name", "args"), [("zeros", (4,)), ("ones", (4,)), ("full", (4, 7)), ("arange", (2, 6))]
+)
+def test_makers_fill_out(name, args, dtype, wrap):
+    memory = np.full(8, -1, dtype)
+    out = lamina.asarray(memory)[::2]
+    assert wrap(getattr(lamina, name))(*args, out=out) is out
+    same(memory[::2], getattr(np, name)(*args, dtype=dtype))
+    same(memory[1::2], np.full(4, -1, dtype))
+    with pytest.raises(ValueError, match="shape"):
+        wrap(getattr(lamina, name))(*args, out=out[1:])

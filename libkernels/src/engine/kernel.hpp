@@ -42,6 +42,16 @@ struct Routine {
 /// Which operands must be optional for the results to be.
 enum class Optional : uint8_t { kIfAny, kIfAll, kNever, kAlways };
 
+/// Formulas of floats that a sum can compute as it goes. x is the first input, and y the last.
+enum class Summand : uint8_t {
+  kNone,
+  kAbs,               // |x|
+  kSquare,            // x * x
+  kProduct,           // x * y
+  kAbsDifference,     // |x - y|
+  kSquaredDifference  // (x - y) * (x - y)
+};
+
 struct Kernel {
   /// Concrete element types without `?`: the inputs' and then the outputs'.
   SmallVector<const lam_type*, 4> types;
@@ -62,6 +72,8 @@ struct Kernel {
   bool serial = false;
   /// For each element, beyond the time to move it.
   float nanoseconds = 0;
+  /// What `plain` computes, apart from the sign of a NaN.
+  Summand summand = Summand::kNone;
 
   size_t output_count() const noexcept { return types.size() - input_count; }
 };

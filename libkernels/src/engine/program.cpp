@@ -274,8 +274,9 @@ inline void Machine::store(const Program::Step& step, int64_t start, int64_t cou
   stream.write(start, count, slot.data, cast, spare_);
 }
 
-void Machine::run(int64_t start, int64_t count) {
-  for (const Program::Step& step : program_.steps().subspan(program_.constant_count())) {
+void Machine::run(int64_t start, int64_t count, size_t left_out) {
+  const std::span<const Program::Step> steps = program_.steps().subspan(program_.constant_count());
+  for (const Program::Step& step : steps.first(steps.size() - left_out)) {
     switch (step.kind) {
       case Program::Step::kLoad: load(step, start, count); break;
       case Program::Step::kApply: apply(step, start, count); break;

@@ -117,8 +117,8 @@ class Machine {
   Machine& operator=(const Machine&) = delete;
   ~Machine();
 
-  /// Runs every step on these elements. Throws ElementError.
-  void run(int64_t start, int64_t count);
+  /// Runs the steps on these elements, all but the last `left_out`. Throws ElementError.
+  void run(int64_t start, int64_t count, size_t left_out = 0);
 
   /// What the last run left. Values may be the operand's own memory.
   const std::byte* values(Lane lane) const { return slots_[lane.values].data; }

@@ -7,6 +7,7 @@
 #include "engine/arrays.hpp"
 #include "engine/host.hpp"
 #include "engine/nested.hpp"
+#include "engine/output.hpp"
 #include "functions/generate.hpp"
 #include "lamina/support/checked.hpp"
 #include "registry/builtins.hpp"
@@ -52,22 +53,37 @@ Array blank(const Ints& shape, const Type& dtype) {
   return Array::empty(dtype, std::span<const int64_t>(shape));
 }
 
-void zeros(Call& call) { call.give(zeroed(call.ints("shape"), dtype_or(call, LAM_TAG_FLOAT64))); }
+/// The dtype that is asked for, or else that of `out`, or else none.
+Type wanted_dtype(const Call& call) {
+  const Type dtype = read_dtype(call);
+  const Array out = call.array("out");
+  return !dtype && out ? out.dtype() : dtype;
+}
+
+Type wanted_or_float64(const Call& call) {
+  const Type dtype = wanted_dtype(call);
+  return dtype ? dtype : Type::primitive(LAM_TAG_FLOAT64);
+}
+
+void zeros(Call& call) {
+  call.give(deliver(zeroed(call.ints("shape"), wanted_or_float64(call)), call.array("out")));
+}
 
 void empty(Call& call) { call.give(blank(call.ints("shape"), dtype_or(call, LAM_TAG_FLOAT64))); }
 
 void ones(Call& call) {
-  call.give(filled(call.ints("shape"), dtype_or(call, LAM_TAG_FLOAT64), Value(1)));
+  call.give(
+      deliver(filled(call.ints("shape"), wanted_or_float64(call), Value(1)), call.array("out")));
 }
 
 void full(Call& call) {
   const lam_value& value = call.value("fill_value");
-  Type dtype = read_dtype(call);
+  Type dtype = wanted_dtype(call);
   if (!dtype && value.kind == LAM_VALUE_ARRAY) dtype = call.array("fill_value").dtype();
   if (!dtype) {
     dtype = Type::primitive(value.kind == LAM_VALUE_NONE ? LAM_TAG_FLOAT64 : default_tag(value));
   }
-  call.give(filled(call.ints("shape"), dtype, value));
+  call.give(deliver(filled(call.ints("shape"), dtype, value), call.array("out")));
 }
 
 using Maker = std::function<Array(const Ints& shape, const Type& dtype)>;
@@ -208,25 +224,26 @@ void add_creation(Table& table) {
   table.add({.name = "zeros",
              .family = "creation",
              .description = "An array of zeros, float64 unless dtype is given.",
-             .parameters = {shape, dtype},
+             .parameters = {shape, dtype, out_parameter()},
              .body = zeros});
   table.add({.name = "ones",
              .family = "creation",
              .description = "An array of ones, float64 unless dtype is given.",
-             .parameters = {shape, dtype},
+             .parameters = {shape, dtype, out_parameter()},
              .body = ones});
-  table.add({.name = "full",
-             .family = "creation",
-             .description = "An array with fill_value in every place.",
-             .parameters = {shape, parameter("fill_value", kAcceptsOperand), dtype},
-             .body = full});
+  table.add(
+      {.name = "full",
+       .family = "creation",
+       .description = "An array with fill_value in every place.",
+       .parameters = {shape, parameter("fill_value", kAcceptsOperand), dtype, out_parameter()},
+       .body = full});
   table.add(
       {.name = "arange",
        .family = "creation",
        .description = "Evenly spaced numbers from start up to stop, or from 0 up to start.",
        .parameters = {parameter("start", kAcceptsBound), parameter("stop", kAcceptsBound) = Value(),
-                      parameter("step", kAcceptsBound) = 1, dtype},
-       .body = [](Call& call) { call.give(generate(arange_generator(call))); }});
+                      parameter("step", kAcceptsBound) = 1, dtype, out_parameter()},
+       .body = [](Call& call) { call.give(generate(arange_generator(call), call.array("out"))); }});
   table.add({.name = "empty",
              .family = "creation",
              .description = "An array to be filled in: numbers are zero, optional places missing.",

@@ -38,6 +38,7 @@ class Compiler {
 
   void run() {
     count_readers();
+    const Summand summand = plan_.recipe.stores ? Summand::kNone : set_summand_apart();
     for (int32_t i = 0; i < std::ssize(terms_); ++i) find_chain(i);
     for (int32_t i = 0; i < std::ssize(terms_); ++i) {
       if (is_constant(i) && facts_[i].readers > 0) {
@@ -45,7 +46,8 @@ class Compiler {
       }
     }
     for (int32_t i = 0; i < std::ssize(terms_); ++i) {
-      if (!is_load(i) && !facts_[i].is_inside) plan_.lanes[i] = compute(i);
+      if (is_load(i) || facts_[i].is_inside) continue;
+      plan_.lanes[i] = compute(i, i == plan_.recipe.outputs[0] ? summand : Summand::kNone);
     }
     std::vector<Lane> outputs;
     for (const int32_t output : plan_.recipe.outputs) outputs.push_back(lane_of(output));
@@ -93,11 +95,39 @@ class Compiler {
     for (const int32_t output : plan_.recipe.outputs) facts_[output].readers += 2;
   }
 
+  std::optional<Link::Code> code_at(int32_t i) const {
+    return terms_[i].kind == Term::kApply ? code_of(*terms_[i].kernel) : std::nullopt;
+  }
+
+  /// If what a reduction takes ends in a formula that a sum can compute as it goes, this makes that
+  /// formula a chain of its own.
+  Summand set_summand_apart() {
+    int32_t i = plan_.recipe.outputs[0];
+    const std::optional<Link::Code> last = code_at(i);
+    const auto is_made_by = [&](Link::Code code) {
+      const int32_t below = terms_[i].operands[0];
+      return facts_[below].readers == 1 && code_at(below) == code;
+    };
+    Summand summand = Summand::kProduct;
+    if (last == Link::kAbs || last == Link::kSquare) {
+      if (is_made_by(Link::kAbs)) i = terms_[i].operands[0];
+      summand = last == Link::kAbs ? Summand::kAbs : Summand::kSquare;
+      if (is_made_by(Link::kSubtract)) {
+        i = terms_[i].operands[0];
+        summand = last == Link::kAbs ? Summand::kAbsDifference : Summand::kSquaredDifference;
+      }
+    } else if (last != Link::kMultiply) {
+      return Summand::kNone;
+    }
+    for (size_t j = 0; j < operand_count(terms_[i]); ++j) ++facts_[terms_[i].operands[j]].readers;
+    return summand;
+  }
+
   /// Takes in the chains of those operands that nothing else reads, as far as there is room.
   void find_chain(int32_t i) {
     const Term& term = terms_[i];
     Facts& own = facts_[i];
-    if (term.kind == Term::kApply) own.code = code_of(*term.kernel);
+    own.code = code_at(i);
     if (!own.code) return;
     own.input_count = operand_count(term);
     bool holds = false;
@@ -164,7 +194,7 @@ class Compiler {
     return outputs[0];
   }
 
-  Lane compute(int32_t i) {
+  Lane compute(int32_t i, Summand summand) {
     const Term& term = terms_[i];
     const std::span<const int32_t> operands(term.operands.data(), operand_count(term));
     if (term.kind == Term::kConvert) return program_.convert(lane_of(operands[0]), term.type);
@@ -172,13 +202,14 @@ class Compiler {
       const Lane first = lane_of(operands[0]);
       return {first.values + term.operands[1], first.mask};
     }
-    if (std::none_of(operands.begin(), operands.end(),
-                     [&](int32_t j) { return facts_[j].is_inside; })) {
+    const auto is_inside = [&](int32_t j) { return facts_[j].is_inside; };
+    if (summand == Summand::kNone && std::none_of(operands.begin(), operands.end(), is_inside)) {
       return apply(*term.kernel, operands);
     }
     Chain chain;
     add_links(chain, i, 0);
     plan_.chains.push_front(chain_kernel(term.type, chain.inputs.size(), chain.links));
+    plan_.chains.front().summand = summand;
     return apply(plan_.chains.front(), chain.inputs);
   }
 

@@ -119,7 +119,7 @@ NodeRef fill(const Request& request, const Ints& shape, const Array& first) {
 }
 
 NodeRef fill_shape(const Request& request) {
-  if (!request.is_known_from(0)) return {};
+  if (!request.is_known_from(0) || request.out().kind != LAM_VALUE_NONE) return {};
   const Array no_extents = new_array(number_type(LAM_TAG_INT64), {int64_t{0}});
   return fill(request, request.call().ints("shape"), no_extents);
 }

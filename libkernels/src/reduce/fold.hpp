@@ -6,9 +6,14 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "engine/kernel.hpp"
 #include "engine/numbers.hpp"
 
 namespace lamina {
+
+/// What `rows` of a sum makes of rows of one length, whose elements are a formula of x and y.
+using RowSums = void (*)(std::byte* results, const std::byte* x, const std::byte* y, int64_t length,
+                         int64_t count, bool far);
 
 struct Fold {
   /// Of an element, which is also a partial result.
@@ -42,5 +47,8 @@ const Folds& product_folds() noexcept;
 const Folds& and_folds() noexcept;
 const Folds& or_folds() noexcept;
 const Folds& xor_folds() noexcept;
+
+/// That of the SIMD target in use, for float32 or float64.
+RowSums row_sums(Summand summand, Tag tag) noexcept;
 
 }  // namespace lamina

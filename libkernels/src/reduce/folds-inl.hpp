@@ -42,6 +42,52 @@ HWY_INLINE void prefetch_after(const std::byte* from, int64_t bytes) {
   }
 }
 
+/// A place in `Count` dense tiles, of whose numbers `Formula::of` makes those that are folded.
+template <size_t Count, class Formula>
+struct Cursor {
+  template <size_t Bytes>
+  using Room = std::byte[Count][Bytes];
+
+  template <class V>
+  HWY_INLINE V read(int64_t at) const {
+    return Formula::of(load<V>(tiles[0] + at), load<V>(tiles[Count - 1] + at));
+  }
+  HWY_INLINE void advance(int64_t bytes) {
+    for (const std::byte*& tile : tiles) tile += bytes;
+  }
+  HWY_INLINE void prefetch(int64_t bytes) const {
+    for (const std::byte* tile : tiles) prefetch_after(tile, bytes);
+  }
+  /// Goes on in a copy of the next `bytes`, which zeros follow.
+  template <size_t Bytes>
+  HWY_INLINE void move_into(std::byte (&room)[Count][Bytes], int64_t bytes) {
+    std::memset(room, 0, sizeof room);
+    for (size_t i = 0; i < Count; ++i) {
+      if (bytes > 0) std::memcpy(room[i], tiles[i], bytes);
+      tiles[i] = room[i];
+    }
+  }
+
+  const std::byte* tiles[Count];
+};
+
+struct AsItIs {
+  template <class V>
+  static HWY_INLINE V of(V x, V /*same*/) {
+    return x;
+  }
+};
+using PlainCursor = Cursor<1, AsItIs>;
+
+struct Sum {
+  template <class T>
+  static constexpr T kIdentity = 0;
+  template <class V>
+  static HWY_INLINE V of(V x, V y) {
+    return x + y;
+  }
+};
+
 /// An element has `Parts` numbers of type T, which fold apart.
 template <class Operation, class T, int64_t Parts>
 class Folder {
@@ -51,9 +97,22 @@ class Folder {
     if constexpr (Parts == 1 && kSize >= 4) result.whole_tile = whole_tile;
     // Only sums of floats are common enough to be worth so much code.
     if constexpr (Parts == 1 && std::is_floating_point_v<T> && kIdentity == 0) {
-      result.equal_rows = equal_rows;
+      result.equal_rows = plain_equal_rows;
     }
     return result;
+  }
+
+  template <class From>
+  static HWY_INLINE void equal_rows(std::byte* results, From from, int64_t length, int64_t count,
+                                    bool far) {
+    const int64_t bytes = length * kSize;
+    constexpr int kCount = kFoldBytes / kWidth;
+    // The usual lengths of points and features get loops without branches.
+    if (bytes == 64) return each_equal_row<64 / kWidth>(results, from, 64, count, far);
+    if (bytes == 128) return each_equal_row<kCount>(results, from, 128, count, far);
+    if (bytes == 256) return each_equal_row<kCount>(results, from, 256, count, far);
+    if (bytes <= kWidth) return each_equal_row<1>(results, from, bytes, count, far);
+    each_equal_row<kCount>(results, from, bytes, count, far);
   }
 
  private:
@@ -126,38 +185,34 @@ class Folder {
   }
 
   /// Folds a row of `bytes` into one vector, with `Count` vectors of lanes, which a row needs all
-  /// of unless it is that short. It reads whole vectors past the row, as far as `end` lets it,
+  /// of unless it is that short. It reads whole vectors past the row, where `spare` bytes follow,
   /// since that costs less than a branch on the length, unless all rows are `Equal`.
-  template <int Count, bool Equal = false>
-  static HWY_INLINE V row(const std::byte* from, int64_t bytes, const std::byte* end,
-                          bool far = true) {
+  template <int Count, bool Equal = false, class From>
+  static HWY_INLINE V row(From from, int64_t bytes, int64_t spare, bool far = true) {
     constexpr int64_t kRound = Count * kWidth;
+    const auto vector = [&from](int64_t at) HWY_ATTR { return from.template read<V>(at); };
     const V identities = splat(kIdentity);
     V lanes[Count];
-    for (V& vector : lanes) vector = identities;
+    for (V& lane : lanes) lane = identities;
     if constexpr (kRound == kFoldBytes) {
-      for (; bytes >= kBlockBytes; bytes -= kBlockBytes, from += kBlockBytes) {
-        if (far) prefetch_after(from, kBlockBytes);
-        block(lanes, [from](int64_t at) HWY_ATTR { return load<V>(from + at); });
+      for (; bytes >= kBlockBytes; bytes -= kBlockBytes, from.advance(kBlockBytes)) {
+        if (far) from.prefetch(kBlockBytes);
+        block(lanes, vector);
       }
     }
-    for (; (kRound == kFoldBytes || Equal) && bytes >= kRound; bytes -= kRound, from += kRound) {
-      if (far) prefetch_after(from, kRound);
-      for (int i = 0; i < Count; ++i)
-        lanes[i] = Operation::of(lanes[i], load<V>(from + i * kWidth));
+    for (; (kRound == kFoldBytes || Equal) && bytes >= kRound;
+         bytes -= kRound, from.advance(kRound)) {
+      if (far) from.prefetch(kRound);
+      for (int i = 0; i < Count; ++i) lanes[i] = Operation::of(lanes[i], vector(i * kWidth));
     }
     if (Equal && bytes == 0) return as_one(lanes);
-    if (far) prefetch_after(from, kRound);
-    std::byte padded[kRound];
-    if (HWY_UNLIKELY(end - from < kRound)) {
-      std::memset(padded, 0, sizeof padded);
-      if (bytes > 0) std::memcpy(padded, from, bytes);
-      from = padded;
-    }
+    if (far) from.prefetch(kRound);
+    typename From::template Room<kRound> padded;
+    if (HWY_UNLIKELY(bytes + spare < kRound)) from.move_into(padded, bytes);
     for (int i = 0; i < Count; ++i) {
       const auto keep = load<Bytes>(&kLeadingOnes[kFoldBytes - bytes + i * kWidth]);
-      const Bytes kept =
-          (load<Bytes>(from + i * kWidth) & keep) | (load<Bytes>(&identities) & ~keep);
+      const V last = vector(i * kWidth);
+      const Bytes kept = (load<Bytes>(&last) & keep) | (load<Bytes>(&identities) & ~keep);
       lanes[i] = Operation::of(lanes[i], load<V>(&kept));
     }
     return as_one(lanes);
@@ -185,43 +240,37 @@ class Folder {
     }
   }
 
-  template <int Count>
-  static HWY_INLINE void each_equal_row(std::byte* results, const std::byte* tile, int64_t bytes,
-                                        int64_t count, bool far) {
+  template <int Count, class From>
+  static HWY_INLINE void each_equal_row(std::byte* results, From from, int64_t bytes, int64_t count,
+                                        bool far) {
     constexpr int64_t kLanes = kWidth / kSize;
-    const std::byte* const end = tile + count * bytes;
+    int64_t spare = (count - 1) * bytes;
     for (; count >= kLanes; count -= kLanes, results += kWidth) {
       V vectors[kLanes];
 #pragma GCC unroll 1
-      for (int64_t i = 0; i < kLanes; ++i, tile += bytes) {
-        vectors[i] = row<Count, true>(tile, bytes, end, far);
+      for (int64_t i = 0; i < kLanes; ++i, from.advance(bytes), spare -= bytes) {
+        vectors[i] = row<Count, true>(from, bytes, spare, far);
       }
       store(results, finish_together<kLanes>(vectors));
     }
-    for (; count > 0; --count, results += kSize, tile += bytes) {
-      finish<kVectorBytes>(results, row<Count, true>(tile, bytes, end, far));
+    for (; count > 0; --count, results += kSize, from.advance(bytes), spare -= bytes) {
+      finish<kVectorBytes>(results, row<Count, true>(from, bytes, spare, far));
     }
   }
 
-  static void equal_rows(std::byte* results, const std::byte* tile, int64_t length, int64_t count,
-                         bool far) {
-    const int64_t bytes = length * kSize;
-    constexpr int kCount = kFoldBytes / kWidth;
-    // The usual lengths of points and features get loops without branches.
-    if (bytes == 64) return each_equal_row<64 / kWidth>(results, tile, 64, count, far);
-    if (bytes == 128) return each_equal_row<kCount>(results, tile, 128, count, far);
-    if (bytes == 256) return each_equal_row<kCount>(results, tile, 256, count, far);
-    if (bytes <= kWidth) return each_equal_row<1>(results, tile, bytes, count, far);
-    each_equal_row<kCount>(results, tile, bytes, count, far);
+  static void plain_equal_rows(std::byte* results, const std::byte* tile, int64_t length,
+                               int64_t count, bool far) {
+    equal_rows(results, PlainCursor{tile}, length, count, far);
   }
 
   template <int Count>
   static HWY_INLINE void each_row(std::byte* results, const std::byte* tile, const int64_t* offsets,
                                   int64_t count) {
-    const std::byte* const end = tile + (offsets[count] - offsets[0]) * kSize;
+    int64_t spare = (offsets[count] - offsets[0]) * kSize;
     for (int64_t i = 0; i < count; ++i) {
       const int64_t bytes = (offsets[i + 1] - offsets[i]) * kSize;
-      finish<kVectorBytes>(results + i * kSize, row<Count>(tile, bytes, end));
+      spare -= bytes;
+      finish<kVectorBytes>(results + i * kSize, row<Count>(PlainCursor{tile}, bytes, spare));
       tile += bytes;
     }
   }

@@ -13,15 +13,6 @@ HWY_BEFORE_NAMESPACE();
 namespace lamina::HWY_NAMESPACE {
 namespace {
 
-struct Sum {
-  template <class T>
-  static constexpr T kIdentity = 0;
-  template <class V>
-  static HWY_INLINE V of(V x, V y) {
-    return x + y;
-  }
-};
-
 // `x != x` keeps a NaN, and compiles to nothing for integers.
 struct Min {
   template <class T, class Limits = std::numeric_limits<T>>

@@ -140,7 +140,8 @@ Array means(Reduction& reduction, Tag tag) {
 
 Array variances(Reduction& reduction, Tag tag, double correction) {
   const Tag real = real_tag(tag);
-  const Kernel kernel = kernel_of(reduction_loops().squared_distance[tag], {tag, tag}, real);
+  Kernel kernel = kernel_of(reduction_loops().squared_distance[tag], {tag, tag}, real);
+  if (tag == real) kernel.summand = Summand::kSquaredDifference;
   Array squares = reduction.fold(sum_folds()[real], kernel, means(reduction, tag));
   Array freedom = reduction.counts();
   if (correction != 0) {

@@ -1,0 +1,65 @@
+// Sums that compute their terms in the registers: dot products, norms, distances and variances.
+// They round as a sum of the stored terms does.
+#include "lamina/support/simd.hpp"
+#include "reduce/fold.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "reduce/summands.cpp"
+#include <hwy/foreach_target.h>
+
+#include "reduce/folds-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace lamina::HWY_NAMESPACE {
+namespace {
+
+template <Summand Which>
+struct Formula {
+  template <class V>
+  static HWY_INLINE V of(V x, V y) {
+    if constexpr (Which == Summand::kAbs) return magnitude(x);
+    if constexpr (Which == Summand::kSquare) return x * x;
+    if constexpr (Which == Summand::kProduct) return x * y;
+    if constexpr (Which == Summand::kAbsDifference) return magnitude(x - y);
+    if constexpr (Which == Summand::kSquaredDifference) return (x - y) * (x - y);
+  }
+
+  template <class V>
+  static HWY_INLINE V magnitude(V x) {
+    using Word = hwy::UnsignedFromSize<sizeof x[0]>;
+    return __builtin_bit_cast(V, __builtin_bit_cast(Vector<Word>, x) & (~Word{0} >> 1));
+  }
+};
+
+template <class T, Summand Which>
+void sum_rows(std::byte* results, const std::byte* x, const std::byte* y, int64_t length,
+              int64_t count, bool far) {
+  using Sums = Folder<Sum, T, 1>;
+  if constexpr (Which == Summand::kAbs || Which == Summand::kSquare) {
+    Sums::equal_rows(results, Cursor<1, Formula<Which>>{x}, length, count, far);
+  } else {
+    Sums::equal_rows(results, Cursor<2, Formula<Which>>{x, y}, length, count, far);
+  }
+}
+
+/// In the order of the summands.
+template <class T>
+constexpr std::array<RowSums, 6> kSumsOf{nullptr,
+                                         sum_rows<T, Summand::kAbs>,
+                                         sum_rows<T, Summand::kSquare>,
+                                         sum_rows<T, Summand::kProduct>,
+                                         sum_rows<T, Summand::kAbsDifference>,
+                                         sum_rows<T, Summand::kSquaredDifference>};
+
+constexpr std::array kRowSums{kSumsOf<float>, kSumsOf<double>};
+
+}  // namespace
+}  // namespace lamina::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+lamina::RowSums lamina::row_sums(Summand summand, Tag tag) noexcept {
+  static constexpr auto kTargets = LAMINA_PER_TARGET(kRowSums);
+  return kTargets.current()[tag == LAM_TAG_FLOAT64 ? 1 : 0][static_cast<size_t>(summand)];
+}
+#endif
