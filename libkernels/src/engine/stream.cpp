@@ -91,6 +91,19 @@ int64_t Walk::distance(int64_t position) const {
   return sum + position * dims_[0].stride;
 }
 
+int64_t Walk::in_rows(int64_t start, int64_t length, int64_t count, int64_t& first,
+                      int64_t& between) const {
+  const int64_t width = inner_extent();
+  first = distance(start);
+  between = length * inner_stride();
+  if (dims_.size() == 1 || width != length || start % width != 0) {
+    return std::min(count, (width - start % width) / length);
+  }
+  const Dim& outer = dims_[dims_.size() - 2];
+  between = outer.stride;
+  return std::min(count, outer.extent - start / width % outer.extent);
+}
+
 template <class Visit>
 void Walk::for_each_grid(int64_t start, int64_t count, const Visit& visit) const {
   if (dims_.size() == 1) return visit(0, start * inner_stride(), 0, 1, count);
@@ -130,6 +143,14 @@ bool Stream::needs_cast(const lam_type* type) const {
   const Tag tag = lam_type_tag(view_->type);
   const bool swapped = (lam_type_flags(view_->type) & LAM_TYPE_BIG_ENDIAN) != 0;
   return is_number(tag) && (tag != lam_type_tag(type) || swapped);
+}
+
+DenseRows Stream::dense_rows(int64_t start, int64_t length, int64_t count) const {
+  if (!is_dense_) return {};
+  int64_t first = 0;
+  int64_t stride = 0;
+  count = values_.in_rows(start, length, count, first, stride);
+  return {view_->data + first, stride, count};
 }
 
 void Stream::prefetch(int64_t start, int64_t count) const {

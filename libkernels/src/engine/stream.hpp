@@ -81,6 +81,10 @@ class Walk {
     first = dims_.size() > 1 ? distance(start) : start * inner_stride();
     return true;
   }
+  /// Of `count` rows of `length` elements from `start` on, how many are lines with one distance
+  /// between them, and if there are any, that of the first and that between them.
+  int64_t in_rows(int64_t start, int64_t length, int64_t count, int64_t& first,
+                  int64_t& between) const;
   /// Covers the elements with grids: `visit(done, distance, row_stride, rows, columns)`.
   template <class Visit>
   void for_each_grid(int64_t start, int64_t count, const Visit& visit) const;
@@ -94,6 +98,13 @@ class Walk {
   /// Of the first dimension with the stride 0: the elements in one of its items, and in them all.
   int64_t period_ = 0;
   int64_t span_ = 0;
+};
+
+/// Rows that are each dense and aligned. There may be none.
+struct DenseRows {
+  const std::byte* data = nullptr;
+  int64_t stride = 0;
+  int64_t count = 0;
 };
 
 /// A view in C order of a shape without zero extents. One thread uses it at a time.
@@ -118,6 +129,9 @@ class Stream {
     int64_t first = 0;
     return is_dense_ && values_.in_line(start, count, first) ? view_->data + first : nullptr;
   }
+
+  /// The same for as many of `count` rows of `length` elements as lie at equal distances.
+  DenseRows dense_rows(int64_t start, int64_t length, int64_t count) const;
 
   /// Asks for the memory of as many elements a few tiles later, which keeps it coming while the
   /// other steps run.

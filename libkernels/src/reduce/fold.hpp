@@ -6,14 +6,9 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "engine/kernel.hpp"
 #include "engine/numbers.hpp"
 
 namespace lamina {
-
-/// What `rows` of a sum makes of rows of one length, whose elements are a formula of x and y.
-using RowSums = void (*)(std::byte* results, const std::byte* x, const std::byte* y, int64_t length,
-                         int64_t count, bool far);
 
 struct Fold {
   /// Of an element, which is also a partial result.
@@ -30,9 +25,6 @@ struct Fold {
   /// mask leaves out. `far` says that they come from beyond the caches.
   void (*whole_tile)(std::byte* result, const std::byte* tile, const uint64_t* mask,
                      bool far) = nullptr;
-  /// Null, or a faster way to what `rows` makes of rows of one length.
-  void (*equal_rows)(std::byte* results, const std::byte* tile, int64_t length, int64_t count,
-                     bool far) = nullptr;
 };
 
 /// By tag. The size is 0 where there is none.
@@ -47,8 +39,5 @@ const Folds& product_folds() noexcept;
 const Folds& and_folds() noexcept;
 const Folds& or_folds() noexcept;
 const Folds& xor_folds() noexcept;
-
-/// That of the SIMD target in use, for float32 or float64.
-RowSums row_sums(Summand summand, Tag tag) noexcept;
 
 }  // namespace lamina

@@ -9,7 +9,8 @@
 
 #include <hwy/highway.h>
 
-#include <type_traits>
+#include <algorithm>
+#include <array>
 #include <utility>
 
 #include "engine/tiles.hpp"
@@ -47,6 +48,7 @@ template <size_t Count, class Formula>
 struct Cursor {
   template <size_t Bytes>
   using Room = std::byte[Count][Bytes];
+  using Strides = std::array<int64_t, Count>;
 
   template <class V>
   HWY_INLINE V read(int64_t at) const {
@@ -54,6 +56,9 @@ struct Cursor {
   }
   HWY_INLINE void advance(int64_t bytes) {
     for (const std::byte*& tile : tiles) tile += bytes;
+  }
+  HWY_INLINE void advance(const Strides& strides) {
+    for (size_t i = 0; i < Count; ++i) tiles[i] += strides[i];
   }
   HWY_INLINE void prefetch(int64_t bytes) const {
     for (const std::byte* tile : tiles) prefetch_after(tile, bytes);
@@ -95,24 +100,21 @@ class Folder {
   static constexpr Fold fold() {
     Fold result{kSize, kIdentities, rows, columns};
     if constexpr (Parts == 1 && kSize >= 4) result.whole_tile = whole_tile;
-    // Only sums of floats are common enough to be worth so much code.
-    if constexpr (Parts == 1 && std::is_floating_point_v<T> && kIdentity == 0) {
-      result.equal_rows = plain_equal_rows;
-    }
     return result;
   }
 
+  /// What `rows` makes of rows of one length, each `strides` after the one before.
   template <class From>
-  static HWY_INLINE void equal_rows(std::byte* results, From from, int64_t length, int64_t count,
-                                    bool far) {
+  static HWY_INLINE void equal_rows(std::byte* results, From from, typename From::Strides strides,
+                                    int64_t length, int64_t count, bool far) {
     const int64_t bytes = length * kSize;
     constexpr int kCount = kFoldBytes / kWidth;
     // The usual lengths of points and features get loops without branches.
-    if (bytes == 64) return each_equal_row<64 / kWidth>(results, from, 64, count, far);
-    if (bytes == 128) return each_equal_row<kCount>(results, from, 128, count, far);
-    if (bytes == 256) return each_equal_row<kCount>(results, from, 256, count, far);
-    if (bytes <= kWidth) return each_equal_row<1>(results, from, bytes, count, far);
-    each_equal_row<kCount>(results, from, bytes, count, far);
+    if (bytes == 64) return each_equal_row<64 / kWidth>(results, from, strides, 64, count, far);
+    if (bytes == 128) return each_equal_row<kCount>(results, from, strides, 128, count, far);
+    if (bytes == 256) return each_equal_row<kCount>(results, from, strides, 256, count, far);
+    if (bytes <= kWidth) return each_equal_row<1>(results, from, strides, bytes, count, far);
+    each_equal_row<kCount>(results, from, strides, bytes, count, far);
   }
 
  private:
@@ -241,26 +243,23 @@ class Folder {
   }
 
   template <int Count, class From>
-  static HWY_INLINE void each_equal_row(std::byte* results, From from, int64_t bytes, int64_t count,
-                                        bool far) {
+  static HWY_INLINE void each_equal_row(std::byte* results, From from,
+                                        typename From::Strides strides, int64_t bytes,
+                                        int64_t count, bool far) {
     constexpr int64_t kLanes = kWidth / kSize;
-    int64_t spare = (count - 1) * bytes;
-    for (; count >= kLanes; count -= kLanes, results += kWidth) {
+    const int64_t least = std::max<int64_t>(std::min(strides.front(), strides.back()), 0);
+    const auto next_row = [&]() HWY_ATTR __attribute__((always_inline)) {
+      const V lanes = row<Count, true>(from, bytes, --count * least, far);
+      if (count > 0) from.advance(strides);
+      return lanes;
+    };
+    for (; count >= kLanes; results += kWidth) {
       V vectors[kLanes];
 #pragma GCC unroll 1
-      for (int64_t i = 0; i < kLanes; ++i, from.advance(bytes), spare -= bytes) {
-        vectors[i] = row<Count, true>(from, bytes, spare, far);
-      }
+      for (V& vector : vectors) vector = next_row();
       store(results, finish_together<kLanes>(vectors));
     }
-    for (; count > 0; --count, results += kSize, from.advance(bytes), spare -= bytes) {
-      finish<kVectorBytes>(results, row<Count, true>(from, bytes, spare, far));
-    }
-  }
-
-  static void plain_equal_rows(std::byte* results, const std::byte* tile, int64_t length,
-                               int64_t count, bool far) {
-    equal_rows(results, PlainCursor{tile}, length, count, far);
+    for (; count > 0; results += kSize) finish<kVectorBytes>(results, next_row());
   }
 
   template <int Count>

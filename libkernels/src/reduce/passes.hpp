@@ -2,7 +2,6 @@
 // the shape alone, so the result does not depend on the number of threads.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <memory>
 #include <vector>
@@ -30,8 +29,8 @@ class Tiles {
   const std::byte* read(int64_t start, int64_t count);
   /// The same with anything in the place of those that are missing.
   const std::byte* read_unfilled(int64_t start, int64_t count);
-  /// The first and the last input of the kernel that ends the program, in the place of its results.
-  std::array<const std::byte*, 2> read_inputs(int64_t start, int64_t count);
+  /// Runs all steps of the program but the last `left_out`, for a caller that reads other lanes.
+  const Machine& run(int64_t start, int64_t count, size_t left_out);
   /// Which of those are present; null if all are.
   const uint64_t* mask() const { return machine_.mask(source_.lane); }
 

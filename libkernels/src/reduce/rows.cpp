@@ -2,10 +2,12 @@
 #include <cstring>
 
 #include "engine/arrays.hpp"
+#include "engine/host.hpp"
 #include "engine/plan.hpp"
 #include "lamina/parallel.hpp"
 #include "lamina/support/checked.hpp"
 #include "reduce/passes.hpp"
+#include "reduce/row_sums.hpp"
 
 namespace lamina {
 namespace {
@@ -14,35 +16,6 @@ namespace {
 constexpr int64_t kTilesInPiece = 16;
 constexpr int64_t kPiece = kTilesInPiece * kTile;
 
-/// If the fold is a sum of a formula that ends the source's program, the loop that does both.
-RowSums row_sums_for(const Fold& fold, const Source& source) {
-  const Program::Step& last = source.program.steps().back();
-  if (last.kind != Program::Step::kApply || last.target != source.lane.values ||
-      source.lane.mask != kAllPresent || last.kernel->summand == Summand::kNone) {
-    return nullptr;
-  }
-  const Tag tag = lam_type_tag(last.kernel->types[0]);
-  return &fold == &sum_folds()[tag] ? row_sums(last.kernel->summand, tag) : nullptr;
-}
-
-/// Whether the elements that are folded come straight from memory beyond the caches.
-bool comes_from_far(const Source& source, int64_t size, bool computes_last_step) {
-  const auto steps = source.program.steps();
-  const auto computes = [](const Program::Step& step) {
-    return step.kind == Program::Step::kApply || step.kind == Program::Step::kConvert;
-  };
-  if (std::any_of(steps.begin(), steps.end() - (computes_last_step ? 1 : 0), computes))
-    return false;
-  const auto is_large = [&](const View& view) {
-    int64_t bytes = size;
-    for (size_t dim = 0; dim < source.shape.size(); ++dim) {
-      if (view.strides[dim] != 0) bytes *= source.shape[dim];
-    }
-    return exceeds_caches(bytes);
-  };
-  return std::any_of(source.views.begin(), source.views.end(), is_large);
-}
-
 class RowFolder {
  public:
   RowFolder(const Fold& fold, const Source& source)
@@ -50,8 +23,9 @@ class RowFolder {
         source_(source),
         takes_whole_tiles_(fold.whole_tile != nullptr &&
                            (source.lane.mask == kAllPresent || source.filler == fold.identity)),
-        row_sums_(row_sums_for(fold, source)),
-        far_(comes_from_far(source, fold.size, row_sums_ != nullptr)) {}
+        far_(source.views.size() == 1 && source.program.nanoseconds() == 0 &&
+             exceeds_caches(element_count(source.shape) * fold.size)),
+        sums_(RowSums::of(fold, source)) {}
 
   int64_t nanoseconds(int64_t elements, int64_t rows) const {
     const float masking = source_.lane.mask != kAllPresent ? 0.15F : 0;
@@ -62,21 +36,17 @@ class RowFolder {
   /// Rows of one length, as many at a time as a tile holds.
   void fold_equal(const Ranges& rows, int64_t first, int64_t last, std::byte* results) const {
     const int64_t length = rows.scale;
+    Tiles tiles(source_, fold_.size);
+    if (sums_) {
+      return sums_->run(tiles, first * length, length, last - first, results + first * fold_.size);
+    }
     const int64_t most = std::min(kTile / length, last - first);
     int64_t offsets[kTile + 1];
     for (int64_t i = 0; i <= most; ++i) offsets[i] = i * length;
-    Tiles tiles(source_, fold_.size);
     for (int64_t row = first; row < last; row += most) {
       const int64_t count = std::min(most, last - row);
-      std::byte* const own = results + row * fold_.size;
-      if (row_sums_ != nullptr) {
-        const auto [x, y] = tiles.read_inputs(row * length, count * length);
-        row_sums_(own, x, y, length, count, far_);
-      } else if (fold_.equal_rows != nullptr) {
-        fold_.equal_rows(own, tiles.read(row * length, count * length), length, count, far_);
-      } else {
-        fold_.rows(own, tiles.read(row * length, count * length), offsets, count, length);
-      }
+      fold_.rows(results + row * fold_.size, tiles.read(row * length, count * length), offsets,
+                 count, length);
     }
   }
 
@@ -122,22 +92,26 @@ class RowFolder {
   }
 
   void fold_piece(Tiles& tiles, int64_t start, int64_t length, std::byte* result) const {
-    SmallVector<std::byte, 16 * kTilesInPiece> partials(kTilesInPiece * fold_.size);
+    std::byte partials[kTilesInPiece * sizeof(Scalar)];
     int64_t count = 0;
-    for (int64_t done = 0; done < length; done += kTile) {
+    const bool has_mask = source_.lane.mask != kAllPresent;
+    if (sums_ && !has_mask) {
+      count = length / kTile;
+      sums_->run(tiles, start, kTile, count, partials);
+    }
+    for (int64_t done = count * kTile; done < length; done += kTile) {
       const int64_t step = std::min(kTile, length - done);
       std::byte* const partial = &partials[count++ * fold_.size];
-      if (row_sums_ != nullptr) {
-        const auto [x, y] = tiles.read_inputs(start + done, step);
-        row_sums_(partial, x, y, step, 1, far_);
-      } else if (step == kTile && takes_whole_tiles_) {
+      if (step == kTile && takes_whole_tiles_) {
         const std::byte* const values = tiles.read_unfilled(start + done, step);
         fold_.whole_tile(partial, values, tiles.mask(), far_);
+      } else if (sums_) {
+        sums_->run(tiles, start + done, step, 1, partial);
       } else {
         fold_dense(tiles.read(start + done, step), step, partial);
       }
     }
-    fold_dense(partials.data(), count, result);
+    fold_dense(partials, count, result);
   }
 
   void fold_long(Tiles& tiles, int64_t start, int64_t length, std::byte* result) const {
@@ -166,8 +140,8 @@ class RowFolder {
   const Fold& fold_;
   const Source& source_;
   bool takes_whole_tiles_;
-  RowSums row_sums_;
   bool far_;
+  std::optional<RowSums> sums_;
 };
 
 }  // namespace
@@ -186,12 +160,9 @@ const std::byte* Tiles::read_unfilled(int64_t start, int64_t count) {
   return machine_.values(source_.lane);
 }
 
-std::array<const std::byte*, 2> Tiles::read_inputs(int64_t start, int64_t count) {
-  machine_.run(start, count, 1);
-  const Program::Step& last = source_.program.steps().back();
-  const std::span<const Register> arguments = source_.program.arguments(last);
-  return {machine_.values({arguments[0]}),
-          machine_.values({arguments[last.kernel->input_count - 1]})};
+const Machine& Tiles::run(int64_t start, int64_t count, size_t left_out) {
+  machine_.run(start, count, left_out);
+  return machine_;
 }
 
 const std::byte* Tiles::read(int64_t start, int64_t count) {

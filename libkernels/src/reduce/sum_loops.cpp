@@ -1,10 +1,9 @@
-// Sums that compute their terms in the registers: dot products, norms, distances and variances.
-// They round as a sum of the stored terms does.
+#include "reduce/sum_loops.hpp"
+
 #include "lamina/support/simd.hpp"
-#include "reduce/fold.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "reduce/summands.cpp"
+#define HWY_TARGET_INCLUDE "reduce/sum_loops.cpp"
 #include <hwy/foreach_target.h>
 
 #include "reduce/folds-inl.hpp"
@@ -17,6 +16,7 @@ template <Summand Which>
 struct Formula {
   template <class V>
   static HWY_INLINE V of(V x, V y) {
+    if constexpr (Which == Summand::kNone) return x;
     if constexpr (Which == Summand::kAbs) return magnitude(x);
     if constexpr (Which == Summand::kSquare) return x * x;
     if constexpr (Which == Summand::kProduct) return x * y;
@@ -32,19 +32,19 @@ struct Formula {
 };
 
 template <class T, Summand Which>
-void sum_rows(std::byte* results, const std::byte* x, const std::byte* y, int64_t length,
-              int64_t count, bool far) {
+void sum_rows(std::byte* results, const DenseRows& x, const DenseRows& y, int64_t length, bool far) {
   using Sums = Folder<Sum, T, 1>;
-  if constexpr (Which == Summand::kAbs || Which == Summand::kSquare) {
-    Sums::equal_rows(results, Cursor<1, Formula<Which>>{x}, length, count, far);
+  if constexpr (Which < Summand::kProduct) {
+    Sums::equal_rows(results, Cursor<1, Formula<Which>>{x.data}, {x.stride}, length, x.count, far);
   } else {
-    Sums::equal_rows(results, Cursor<2, Formula<Which>>{x, y}, length, count, far);
+    Sums::equal_rows(results, Cursor<2, Formula<Which>>{x.data, y.data}, {x.stride, y.stride},
+                     length, x.count, far);
   }
 }
 
 /// In the order of the summands.
 template <class T>
-constexpr std::array<RowSums, 6> kSumsOf{nullptr,
+constexpr std::array<RowSumLoop, 6> kSumsOf{sum_rows<T, Summand::kNone>,
                                          sum_rows<T, Summand::kAbs>,
                                          sum_rows<T, Summand::kSquare>,
                                          sum_rows<T, Summand::kProduct>,
@@ -58,7 +58,7 @@ constexpr std::array kRowSums{kSumsOf<float>, kSumsOf<double>};
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-lamina::RowSums lamina::row_sums(Summand summand, Tag tag) noexcept {
+lamina::RowSumLoop lamina::row_sum_loop(Summand summand, Tag tag) noexcept {
   static constexpr auto kTargets = LAMINA_PER_TARGET(kRowSums);
   return kTargets.current()[tag == LAM_TAG_FLOAT64 ? 1 : 0][static_cast<size_t>(summand)];
 }
