@@ -1,4 +1,7 @@
 // What fuses, what expressions own, and how they fail.
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <atomic>
 #include <bit>
@@ -247,6 +250,44 @@ TEST_CASE("fusion: the result can go into an array, even one of the operands") {
   CHECK_FAILS(pow(a, 30 - a).store(a), VALUE, "negative power");
   CHECK_FAILS((a + 1).store(a[Slice{1}]), VALUE, "out has shape (3)");
   CHECK(text(a) == "[4888, 22, 220, 2200]");
+}
+
+TEST_CASE("fusion: an expression that is kept has the values that it stored") {
+  const Array a = array("[1, 2, 3]");
+  const Expr twice = a * 2;
+  twice.store(a);
+  CHECK(text(twice) == "[2, 4, 6]");
+  const Expr more = a + 1;
+  a += more;
+  a += more;
+  CHECK(text(a) == "[8, 14, 20]");
+}
+
+TEST_CASE("fusion: sums read nothing beside their rows") {
+  const int64_t page = sysconf(_SC_PAGESIZE);
+  constexpr int64_t kRows = 20;
+  const int64_t size = 2 * page * kRows;
+  auto* const memory = static_cast<std::byte*>(
+      mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  REQUIRE(memory != MAP_FAILED);
+  std::fill_n(reinterpret_cast<float*>(memory), size / 4, 3.0F);
+  for (int64_t row = 0; row < kRows; ++row) {
+    REQUIRE(mprotect(memory + (2 * row + 1) * page, page, PROT_NONE) == 0);
+  }
+  const Block block = Block::wrap(memory, size);
+  on_each_target([&] {
+    for (const int64_t length : {1, 16, 33, 64, 513, 1000}) {
+      const int64_t strides[] = {2 * page, 4};
+      const Array x =
+          Array::wrap(Type("float32"), {kRows, length}, {block.get(), page - 4 * length, strides});
+      const auto each = [&](float term) {
+        return std::vector(kRows, term * static_cast<float>(length));
+      };
+      CHECK(values_of<float>(call("sum", {x, 1})) == each(3));
+      CHECK(values_of<float>(sum(x * x[0], 1)) == each(9));
+    }
+  });
+  munmap(memory, size);
 }
 
 TEST_CASE("fusion: an expression owns its operands, and an array is never deferred") {

@@ -36,6 +36,7 @@ struct BufferReleaser {
   void operator()(Py_buffer* view) const noexcept {
     if (Py_IsInitialized() != 0) {
       const PyGILState_STATE state = PyGILState_Ensure();
+      end_exposure(view);
       PyBuffer_Release(view);
       PyGILState_Release(state);
     }
@@ -60,6 +61,7 @@ Buffer request(nb::handle object, int flags) {
 Block own_bytes(Buffer view, int64_t first, int64_t end) {
   const char* data = static_cast<const char*>(view->buf) + first;
   const uint32_t flags = view->readonly != 0 ? LAM_BLOCK_READONLY : 0;
+  expose_borrowed(data, end - first, view.get());
   return Block::wrap(data, end - first, flags, std::move(view));
 }
 

@@ -259,6 +259,14 @@ class Results {
   SmallVector<Raw*, 4> handles_;
 };
 
+/// Says whether any value was replaced.
+bool copy_foreign(Arguments& converter, Values& values) {
+  bool copied = false;
+  for (lam_value& value : values.positional) copied = converter.copy_if_foreign(value) || copied;
+  for (lam_named& named : values.named) copied = converter.copy_if_foreign(named.value) || copied;
+  return copied;
+}
+
 PyObject* call_deferred(const Callee& callee, Arguments& converter, Values& values,
                         PyTypeObject* cls) {
   if (converter.is_long()) note_long_work();
@@ -267,10 +275,12 @@ PyObject* call_deferred(const Callee& callee, Arguments& converter, Values& valu
   const bool is_long = may_compute && (has_long_work() || !callee.is_bounded());
   Results<Expr, lam_expr> results(lam_expr_call, callee.function(), values, is_long);
   if (results.first() != nullptr && lam_expr_array(results.first()) == nullptr) {
-    bool copied = false;
-    for (lam_value& value : values.positional) copied = converter.copy_if_foreign(value) || copied;
-    for (lam_named& named : values.named) copied = converter.copy_if_foreign(named.value) || copied;
-    if (copied) return call_deferred(callee, converter, values, cls);
+    if (callee.is_reduction() && !admit_reduction()) {
+      const lam_expr* const result = results.first();
+      check(call_released(true, lam_expr_evaluate, &result, 1));
+    } else if (copy_foreign(converter, values)) {
+      return call_deferred(callee, converter, values, cls);
+    }
   }
   return results.to_python(callee.gives_tuple(), [&](Expr result) {
     if (!result.pending()) return converter.result(evaluated(std::move(result)), cls);
@@ -286,6 +296,7 @@ Callee::Callee(const lam_function* function)
     : function_(function),
       output_count_(lam_function_output_count(function)),
       is_elementwise_((lam_function_flags(function) & LAM_FUNCTION_ELEMENTWISE) != 0),
+      is_reduction_((lam_function_flags(function) & LAM_FUNCTION_REDUCTION) != 0),
       is_view_(std::string_view(lam_function_family(function)) == "views"),
       is_bounded_((lam_function_flags(function) &
                    (LAM_FUNCTION_ELEMENTWISE | LAM_FUNCTION_REDUCTION)) != 0) {

@@ -16,6 +16,7 @@ class Callee {
 
   const lam_function* function() const { return function_; }
   bool is_elementwise() const { return is_elementwise_; }
+  bool is_reduction() const { return is_reduction_; }
   bool is_view() const { return is_view_; }
   bool is_bounded() const { return is_bounded_; }
   bool gives_tuple() const { return output_count_ < 0; }
@@ -39,6 +40,7 @@ class Callee {
   size_t simple_count_ = 0;  // the leading parameters that take an array or a float as it is
   int64_t output_count_;
   bool is_elementwise_;
+  bool is_reduction_;
   bool is_view_;
   bool is_bounded_;  // its work is in proportion to its operands
 };

@@ -130,6 +130,15 @@ Tensor* take_tensor(nb::handle capsule, const char* used_name) {
   return tensor;
 }
 
+Array from_tensor(nb::handle capsule) {
+  if (PyCapsule_IsValid(capsule.ptr(), kCapsuleName<DLManagedTensor>) != 0) {
+    return Array::from(lam_array_from_dlpack_legacy,
+                       take_tensor<DLManagedTensor>(capsule, "used_dltensor"));
+  }
+  return Array::from(lam_array_from_dlpack,
+                     take_tensor<DLManagedTensorVersioned>(capsule, "used_dltensor_versioned"));
+}
+
 void bind_dlpack(nb::module_& module) {
   module.attr("DLPACK_VERSION") = nb::make_tuple(DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION);
   add_nullable(module, "to_dlpack", [](const Array& array, bool versioned, nb::handle copy) {
@@ -142,12 +151,9 @@ void bind_dlpack(nb::module_& module) {
                      : to_tensor<DLManagedTensor>(lam_array_to_dlpack_legacy, array, options);
   });
   add_nullable(module, "from_dlpack", [](nb::handle capsule) {
-    if (PyCapsule_IsValid(capsule.ptr(), kCapsuleName<DLManagedTensor>) != 0) {
-      return Array::from(lam_array_from_dlpack_legacy,
-                         take_tensor<DLManagedTensor>(capsule, "used_dltensor"));
-    }
-    return Array::from(lam_array_from_dlpack,
-                       take_tensor<DLManagedTensorVersioned>(capsule, "used_dltensor_versioned"));
+    Array array = from_tensor(capsule);
+    expose_borrowed(array);
+    return array;
   });
 }
 

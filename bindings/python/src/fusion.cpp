@@ -13,22 +13,24 @@ int fusing_threads = 0;
 
 namespace {
 
+struct Exposure {
+  Array array;
+  const void* key;
+};
+
 /// One thread's fused function, with those that it calls.
 struct Scope {
   int depth = 0;
+  int long_reductions = 0;
   bool has_long_work = false;
-  std::vector<Expr>* history = nullptr;  // what has been evaluated, if it is to be explained
+  std::vector<Expr>* history = nullptr;      // what has been evaluated, if it is to be explained
+  std::vector<Exposure>* trusted = nullptr;  // takes the exposures while an argument is converted
 };
 constinit thread_local Scope scope;
 
 struct Pending {
   ArrayObject* object;
   const Scope* maker;
-};
-
-struct Exposure {
-  Array array;
-  const void* key;
 };
 
 /// The GIL guards both. They are never destroyed, since arrays may outlive the interpreter.
@@ -95,6 +97,7 @@ class FusedCall {
     scope.history = outer_history_;
     if (--scope.depth > 0) return;
     scope.has_long_work = false;
+    scope.long_reductions = 0;
     if (--fusing_threads == 0) std::vector<Exposure>().swap(exposures);
   }
 
@@ -130,6 +133,10 @@ class FusedCall {
   /// A NumPy array becomes a view of its memory, if Lamina can have one.
   nb::object convert(nb::handle value) {
     if (is_array(value) || !is_plain_ndarray(value)) return nb::borrow(value);
+    struct Trust {
+      std::vector<Exposure>* outer;
+      ~Trust() { scope.trusted = outer; }
+    } const trust{std::exchange(scope.trusted, &trusted_)};
     try {
       return own(wrap(views_.emplace_back(adopt(value, true))));
     } catch (const nb::python_error& error) {
@@ -144,10 +151,12 @@ class FusedCall {
     }
     // The caller goes on fusing, but may write to its NumPy arrays.
     for (const Array& view : views_) evaluate_readers(view.get());
+    exposures.insert(exposures.end(), trusted_.begin(), trusted_.end());
   }
 
   std::vector<Expr>* outer_history_;
   std::vector<Array> views_;
+  std::vector<Exposure> trusted_;  // of the memory of those views
 };
 
 std::string explain(const std::vector<Expr>& history, nb::handle results) {
@@ -173,6 +182,14 @@ bool this_thread_fuses() noexcept { return scope.depth > 0; }
 void note_long_work() noexcept { scope.has_long_work = true; }
 
 bool has_long_work() noexcept { return scope.has_long_work; }
+
+bool admit_reduction() noexcept {
+  constexpr int kMostWaiting = 8;
+  if (!scope.has_long_work) return true;
+  if (scope.long_reductions == kMostWaiting) return false;
+  ++scope.long_reductions;
+  return true;
+}
 
 PyObject* wrap_pending(Expr expr, PyTypeObject* cls) noexcept {
   return guarded([&] {
@@ -249,6 +266,17 @@ void expose(const Array& array, const void* key) {
   if (fusing_threads == 0 || array.is(LAM_ARRAY_READONLY)) return;
   evaluate_readers(array.get());
   if (fusing_threads > 0) exposures.push_back({array, key});
+}
+
+void expose_borrowed(const void* data, int64_t size, const void* key) {
+  if (!is_fusing() || size == 0) return;
+  // It must not own the memory, whose release is what ends the exposure.
+  const Array bytes = bytes_of(Block::wrap(data, size).get(), 0, size);
+  (scope.trusted != nullptr ? *scope.trusted : exposures).push_back({bytes, key});
+}
+
+void expose_borrowed(const Array& array) {
+  if (is_fusing()) exposures.push_back({array, nullptr});
 }
 
 void end_exposure(const void* key) noexcept {

@@ -23,6 +23,8 @@ inline lam_expr* pending_in(nb::handle object) noexcept {
 /// Tells this thread's fused function of work that is worth releasing the GIL for.
 void note_long_work() noexcept;
 bool has_long_work() noexcept;
+/// Whether a new reduction may wait. Each holds operands far larger than itself, so only a few do.
+bool admit_reduction() noexcept;
 
 /// A new reference to an Array of a pending expression, or NULL with an exception set.
 PyObject* wrap_pending(Expr expr, PyTypeObject* cls) noexcept;
@@ -52,6 +54,10 @@ inline void before_write(const lam_array* target) {
 /// Another library is about to see this memory, and may write to it unseen until `end_exposure`
 /// with the same key, or until no function is being fused.
 void expose(const Array& array, const void* key);
+/// The same for another library's memory, of which Lamina is about to make a view. Only that of a
+/// fused function's arguments is trusted, while that function runs.
+void expose_borrowed(const void* data, int64_t size, const void* key);
+void expose_borrowed(const Array& array);
 void end_exposure(const void* key) noexcept;
 bool is_exposed(const lam_array* array) noexcept;
 

@@ -239,6 +239,49 @@ def test_writes_that_lamina_cannot_see():
     assert [x.value for x in function(np.ones(3))] == [[2, 2, 2]] * 3
 
 
+@pytest.mark.parametrize(
+    "view",
+    [
+        lamina.asarray,
+        lamina.from_dlpack,
+        lambda n: lamina.flip(n),
+        lambda n: lamina.broadcast_to(n, (3,)),
+        lambda n: lamina.records({"x": n})["x"],
+        lambda n: Array.from_buffer(memoryview(n).toreadonly()),
+        fuse(lambda x: x[::-1]),
+    ],
+)
+def test_writes_under_a_view_of_another_librarys_memory(view):
+    def function():
+        outside = np.ones(3)
+        result = view(outside) * 2
+        outside[0] = 100
+        return result
+
+    assert fuse(function)().value == [2, 2, 2]
+
+
+def test_a_slice_of_a_result_has_the_layout_of_the_eager_one():
+    def function():
+        part = (array([[0, 1, 2], [3, 4, 5]]) * 2)[:, :2]
+        part.reshape(-1)[0] = 9  # which has to copy
+        return part
+
+    assert fuse(function)().value == function().value == [[0, 2], [6, 8]]
+
+
+def test_a_result_stretches_over_the_lists_of_out():
+    function = fuse(lambda out: lamina.add(array([[10], [20]]), 1, out=out))
+    assert function(array([[1, 2], [3]])).value == [[11, 11], [21]]
+
+
+def test_a_reduction_into_out_keeps_no_elements():
+    out = np.zeros(2, "float32")
+    report = explain(lambda x, o: np.sum(x * 2, axis=1, out=o), np.ones((2, 5)), out)
+    assert report.startswith("pass 1, over (2, 5): multiply, sum")
+    assert out.tolist() == [10, 10]
+
+
 STATEMENTS = st.builds(
     str.format,
     st.sampled_from(
@@ -462,5 +505,17 @@ def test_a_long_sum_lets_go_of_its_terms(run_python):
 
     result, megabytes = extra_megabytes(total, lamina.ones(500_000))
     assert result.min().value == 200 and megabytes < 400, megabytes  # the terms have 800
+    """
+    run_python(MEASURING + code)
+
+
+def test_many_reductions_let_go_of_their_operands(run_python):
+    code = """
+    def totals(x):
+        return [lamina.sum(lamina.cumsum(x) * k) for k in range(100)]
+
+    result, megabytes = extra_megabytes(totals, lamina.ones(500_000))
+    assert result[99].value == 99 * 250_000 * 500_001
+    assert megabytes < 100, megabytes  # the operands have 400
     """
     run_python(MEASURING + code)

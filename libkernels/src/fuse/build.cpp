@@ -114,6 +114,7 @@ std::vector<NodeRef> try_to_defer(const Request& request) {
   // Only element-wise functions broadcast into `out`, and a generator may take its dtype from it.
   const Array target = Array::borrow(arrays_of(out)[0]);
   const Node& result = *results[0];
+  if (is_elementwise && !is_strided(target)) return {};  // assignment does not stretch over lists
   if (!is_elementwise && (result.kind == Node::Kind::kGenerated || result.is_ragged() ||
                           Ints(target.shape()) != result.shape)) {
     return {};

@@ -134,7 +134,8 @@ class Runner {
     try {
       work();
     } catch (const ElementError& error) {
-      fail_in(blame_for(error), error, frame_.describe_place(error.position));
+      const char* const whose = pass_.scopes.empty() ? "" : " of the view in which it is used";
+      fail_in(blame_for(error), error, frame_.describe_place(error.position) + whose);
     }
   }
 

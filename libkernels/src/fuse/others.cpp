@@ -143,7 +143,7 @@ NodeRef generated(const Request& request) {
 }
 
 NodeRef reduction(const Request& request) {
-  if (!has_pending_numbers(request) || request.out().kind != LAM_VALUE_NONE) return {};
+  if (!has_pending_numbers(request)) return {};
   const Call& call = request.call();
   const Node& x = *request.node(0);
   auto saved = std::make_shared<const SavedCall>(call);

@@ -5,6 +5,7 @@ namespace lamina::fuse {
 SavedCall::SavedCall(const Call& call) : function_(call.function()) {
   for (size_t i = 1; i < function_.parameters.size(); ++i) {
     if (call.values()[i] == function_.described[i].default_value) continue;
+    if ((function_.parameters[i].flags & LAM_PARAMETER_OUTPUT) != 0) continue;
     named_.push_back(Named(function_.parameters[i].name, keep(*call.values()[i])));
   }
 }

@@ -68,10 +68,20 @@ bool needs_stored(const Node& user, const Node& operand) {
   return user.is_ragged() ? user.shape != operand.shape : user.count != operand.count;
 }
 
-/// Whether a view is the only way to a larger result, so that the rest need not be computed.
+bool is_in_c_order(const Node& view) {
+  int64_t stride = 1;
+  for (size_t dim = view.shape.size(); dim-- > 0; stride *= view.shape[dim]) {
+    if (view.shape[dim] > 1 && view.reindexing->strides[dim] != stride) return false;
+  }
+  return true;
+}
+
+/// Whether a view is the only way to a larger result, so that the rest need not be computed. An
+/// array of its own must also be like the view in which reshapes copy it.
 bool narrows(const Node& view) {
   const Node* base = &view;
   for (int32_t depth = 0; base->kind == Kind::kView; ++depth) {
+    if (repeats(*base) || (view.shape.size() > 1 && !is_in_c_order(*base))) return false;
     base = base->operands[0].node.get();
     if (depth == kDeepestScope || base == nullptr || base->mark < 0 || !base->has_one_owner()) {
       return false;

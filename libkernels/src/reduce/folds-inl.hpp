@@ -9,7 +9,6 @@
 
 #include <hwy/highway.h>
 
-#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -247,9 +246,10 @@ class Folder {
                                         typename From::Strides strides, int64_t bytes,
                                         int64_t count, bool far) {
     constexpr int64_t kLanes = kWidth / kSize;
-    const int64_t least = std::max<int64_t>(std::min(strides.front(), strides.back()), 0);
+    // What lies between rows may not be readable.
+    const int64_t packed = strides.front() == bytes && strides.back() == bytes ? bytes : 0;
     const auto next_row = [&]() HWY_ATTR __attribute__((always_inline)) {
-      const V lanes = row<Count, true>(from, bytes, --count * least, far);
+      const V lanes = row<Count, true>(from, bytes, --count * packed, far);
       if (count > 0) from.advance(strides);
       return lanes;
     };

@@ -91,7 +91,17 @@ class Expr : public Handle<Expr, lam_expr, lam_expr_retain, lam_expr_release> {
     return evaluate().as<T>();
   }
   /// Writes the values into `target`, by the rules of a function's `out`.
-  void store(const Array& target) const { check(lam_expr_store(get(), target.get(), nullptr)); }
+  void store(const Array& target) const&& { check(lam_expr_store(get(), target.get(), nullptr)); }
+  /// An expression that lives on keeps the values that it has stored.
+  void store(const Array& target) const& {
+    evaluate_if_it_reads(target);
+    check(lam_expr_store(get(), target.get(), nullptr));
+  }
+  /// Evaluates it now, if a write to `target` would change its values.
+  void evaluate_if_it_reads(const Array& target) const {
+    const lam_expr* const own = get();
+    check(lam_expr_evaluate_readers(&own, 1, target.get()));
+  }
 
   /// So that `if (x == y)` does not compile. Write `all(x == y).as<bool>()`, or `x.equals(y)`.
   explicit operator bool() const = delete;
@@ -136,6 +146,8 @@ template <class T>
 concept Arithmetic = ArrayLike<T> || Number<T> || std::same_as<T, std::nullopt_t>;
 template <class Left, class Right>
 concept Operands = Arithmetic<Left> && Arithmetic<Right> && (ArrayLike<Left> || ArrayLike<Right>);
+template <class T>
+concept NamedExpr = std::same_as<T, Expr&> || std::same_as<T, const Expr&>;
 
 }  // namespace detail
 
@@ -148,16 +160,19 @@ concept Operands = Arithmetic<Left> && Arithmetic<Right> && (ArrayLike<Left> || 
   }
 
 // On an Array, `+=` writes the elements. On an Expr, it makes the variable another expression.
-#define LAMINA_ASSIGNING_OPERATOR(symbol, name)                              \
-  LAMINA_OPERATOR(symbol, name)                                              \
-  template <detail::Arithmetic Right>                                        \
-  const Array& operator symbol##=(const Array & left, const Right & right) { \
-    (left symbol right).store(left);                                         \
-    return left;                                                             \
-  }                                                                          \
-  template <detail::Arithmetic Right>                                        \
-  Expr& operator symbol##=(Expr & left, const Right & right) {               \
-    return left = left symbol right;                                         \
+#define LAMINA_ASSIGNING_OPERATOR(symbol, name)                               \
+  LAMINA_OPERATOR(symbol, name)                                               \
+  template <class Right>                                                      \
+    requires detail::Arithmetic<std::remove_cvref_t<Right>>                   \
+  const Array& operator symbol##=(const Array & left, Right && right) {       \
+    if constexpr (detail::NamedExpr<Right>) right.evaluate_if_it_reads(left); \
+    (left symbol right).store(left);                                          \
+    return left;                                                              \
+  }                                                                           \
+  template <class Right>                                                      \
+    requires detail::Arithmetic<std::remove_cvref_t<Right>>                   \
+  Expr& operator symbol##=(Expr & left, Right && right) {                     \
+    return left = left symbol right;                                          \
   }
 
 LAMINA_ASSIGNING_OPERATOR(+, "add")
