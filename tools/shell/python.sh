@@ -27,6 +27,7 @@ python_environment() { make_environment "$venv" "$root/bindings/python/requireme
 # build_wheel FOLDER [NAME=VALUE...]: puts a repaired wheel there, built with these CMake variables.
 build_wheel() {
   local folder=$1 plain=$root/build/wheel/plain settings=() definition
+  local repaired=$root/build/wheel/repaired
   shift
   need_packages "${core_packages[@]}"
   python_environment
@@ -35,12 +36,14 @@ build_wheel() {
   if [[ -f $root/build/wheel/CMakeCache.txt ]] && ! belongs_here "$root/build/wheel"; then
     rm -rf "$root/build/wheel"
   fi
-  rm -rf "$plain"
+  rm -rf "$plain" "$repaired"
   # ccache knows a compiler by its name, and Python would call it g++ where CMake says c++.
   CXX=${CXX:-c++} CMAKE_BUILD_PARALLEL_LEVEL=$jobs \
     "$python" -m pip wheel --quiet --disable-pip-version-check \
     --no-build-isolation --no-deps --wheel-dir "$plain" -Cbuild-dir="$root/build/wheel" \
     "${settings[@]}" "$root" </dev/null >&2 || die "could not build the wheel"
-  PATH=$venv/bin:$PATH "$python" -m auditwheel repair --wheel-dir "$folder" "$plain"/*.whl >&2 ||
+  PATH=$venv/bin:$PATH "$python" -m auditwheel repair --wheel-dir "$repaired" "$plain"/*.whl >&2 ||
     die "could not repair the wheel"
+  "$python" "$root/bindings/python/tools/add_notices.py" "$repaired"/*.whl "$folder" ||
+    die "could not add the licence notices to the wheel"
 }

@@ -25,6 +25,26 @@ for path in loaded() - before:
     if not path.startswith(sys.prefix) and not re.search(runtime, path):
         print(path)'
 
+# Each library that is bundled or compiled in has its notice, with the licences that it refers to.
+if command -v dpkg-query >/dev/null; then
+  prints '' fresh/bin/python -c '
+import importlib.metadata, re
+files = importlib.metadata.files("lamina")
+notices = {"/".join(f.parts[2:]): f.read_text() for f in files if f.parts[1] == "licenses"}
+bundled = [re.match("lib([a-z]+)", f.name)[1] for f in files if f.parts[0] == "lamina.libs"]
+assert bundled
+sources = {"gfortran": "gcc", "quadmath": "gcc", "openblasp": "openblas", "hwy": "highway"}
+for library in [*bundled, "hwy", "lapack", "nanobind", "robin-map", "xxhash"]:
+    source = sources.get(library, library)
+    if not any(name.startswith(source) and "Copyright" in notices[name] for name in notices):
+        print("no notice for", library)
+for name in set(re.findall(r"common-licenses/[\w.+-]*\w", " ".join(notices.values()))):
+    if name not in notices:
+        print("no text of", name)'
+else
+  skip "licence notices come from Debian's packages"
+fi
+
 # A build from source says what to install. Here it may look for headers only in an empty folder.
 mkdir nothing
 fails 1 'sudo apt-get install libfmt-dev libhwy-dev' bash -c 'cmake "$@" >/dev/null' - \
