@@ -42,6 +42,14 @@ def test_convolve2d(mode, dtype):
         close(lamina.convolve2d(x, y, mode), expected)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "complex64"])
+def test_long_filters_keep_their_digits(dtype):
+    x, ones = np.full((500, 600), 0.1, dtype), np.ones((500, 600), dtype)
+    total = x[:1, :1] * x.size
+    close(lamina.convolve2d(x, ones, "valid"), total, 2)
+    close(lamina.convolve(x.ravel(), ones.ravel(), "valid"), total[0], 2)
+
+
 def test_convolutions_at_their_edges():
     a, b = random((40, 2100), "uint8"), random((5, 5))
     close(lamina.convolve2d(a, b, "same"), signal.convolve2d(a, b, "same"))
@@ -116,6 +124,11 @@ def test_whole_pixels_are_moved_exactly(method):
     square = random((80, 80))
     expected = np.rot90(square).copy()
     close(lamina.rotate(square, 90, method=method, out=square), expected, 0)
+
+
+def test_a_tiny_weight_of_an_infinity_is_infinite():
+    image = np.full((9, 9), np.inf, "float32")
+    close(lamina.rotate(image, 1e-7, fill_value=np.inf), image)
 
 
 def test_resampling_at_its_edges():

@@ -10,6 +10,8 @@
 namespace lamina::linalg {
 namespace {
 
+constexpr int64_t kMostSingleTerms = 1024;
+
 enum class Mode : uint8_t { kFull, kSame, kValid };
 
 /// The part of the full convolution that is kept along one axis.
@@ -81,7 +83,11 @@ Results convolve(const Arguments& in) {
     fail(LAM_ERROR_VALUE, "in mode 'valid' one operand must cover the other, unlike {} and {}",
          describe_shape(in.x.shape()), describe_shape(in.y.shape()));
   }
-  const Tag tag = product_tag(in.common());
+  // Terms are added in turn, so in single precision a long sum would lose most of its digits.
+  const bool widens = sort_of(in.common()) > Sort::kIntegral &&
+                      std::min(element_count(x.shape().last(kCore)),
+                               element_count(filter.shape().last(kCore))) > kMostSingleTerms;
+  const Tag tag = widens ? promote(in.common(), LAM_TAG_FLOAT64) : product_tag(in.common());
   const Array room = tag == in.common() ? in.out : Array();
   return {convert(is_complex(tag) ? convolve_complex(x, filter, kCore, mode, tag)
                                   : convolve_reals(x, filter, kCore, mode, tag, room),

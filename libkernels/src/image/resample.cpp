@@ -33,6 +33,13 @@ W blend(W first, W second, W fraction) {
   return fraction == 0 ? first : first * (1 - fraction) + second * fraction;
 }
 
+/// A fraction stays below 1 as it is rounded, since an infinite pixel times zero would be NaN.
+template <class T>
+Weight<T> weight_of(double fraction) {
+  return static_cast<Weight<T>>(std::is_same_v<T, float> ? std::min(fraction, 1 - 0x1p-24)
+                                                         : fraction);
+}
+
 template <class T>
 T pixel_of(Weight<T> value) {
   // Adding 2^23 leaves no room for a fraction, so it rounds to the nearest even number.
@@ -105,8 +112,8 @@ void rotate_bilinear(Matrix image, const Target& target, Turn turn, const void* 
     const int64_t top = static_cast<int64_t>(y) - 2;
     const int64_t left = static_cast<int64_t>(x) - 2;
     const auto interpolate = [&](const auto& at) {
-      const auto down = static_cast<W>(y - static_cast<double>(top + 2));
-      const auto across = static_cast<W>(x - static_cast<double>(left + 2));
+      const auto down = weight_of<T>(y - static_cast<double>(top + 2));
+      const auto across = weight_of<T>(x - static_cast<double>(left + 2));
       return pixel_of<T>(blend(blend<W>(at(top, left), at(top, left + 1), across),
                                blend<W>(at(top + 1, left), at(top + 1, left + 1), across), down));
     };
@@ -160,7 +167,7 @@ struct Between {
     const double place = std::max(source_of(position, from, to) - 0.5, 0.0);
     const auto first = static_cast<int64_t>(place);
     if (first >= from - 1) return {from - 1, from - 1, 0};
-    return {first, first + 1, static_cast<W>(place - static_cast<double>(first))};
+    return {first, first + 1, weight_of<W>(place - static_cast<double>(first))};
   }
 };
 
