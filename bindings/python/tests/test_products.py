@@ -161,6 +161,12 @@ def test_cov(dtype):
         close(lamina.cov(a[0], dtype=dtype), np.cov(a[0], dtype=dtype))
 
 
+def test_the_batches_of_cov_broadcast():
+    m, y = random((3, 1, 2, 9)), random((4, 1, 9))
+    close(lamina.cov(m, y), [[np.cov(a, b) for b in y] for a in m[:, 0]])
+    close(lamina.cov(m[:, 0], y[0, 0]), [np.cov(a, y[0, 0]) for a in m[:, 0]])
+
+
 def test_cov_at_its_edges():
     assert lamina.cov([1e9 + 1, 1e9 + 2, 1e9 + 3]).item() == 1
     for count in (0, 1):
@@ -193,6 +199,8 @@ def test_matrix_norm(order, dtype):
 
 
 def test_norms_at_their_edges():
+    for order in (2, 3):
+        assert lamina.vector_norm([complex(np.inf, 1), 1], ord=order).item() == np.inf
     a = random((3, 4, 5))
     close(lamina.norm(a), np.linalg.norm(a))
     close(lamina.norm(a, 3, 1), np.linalg.norm(a, 3, 1))
@@ -239,6 +247,23 @@ def test_distances_of_near_and_odd_points():
 
 
 # ---- Ragged and missing data, and refusals ----
+
+
+@pytest.mark.parametrize("scale", [1e-36, 1e-25, 1e-19, 1e19, 1e30])
+def test_single_precision_distances_of_any_size(scale):
+    a, b = (random((rows, 5), "float32") * np.float32(scale) for rows in (3, 4))
+    differences = a[:, None].astype("float64") - b
+    expected = np.linalg.norm(differences, axis=2).astype("float32")
+    close(lamina.cdist(a, b), expected, 4)
+    close(lamina.cdist(a, b, out=np.empty((3, 4))), expected.astype("float64"), 2**31)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_cosine_distances_of_any_size(dtype):
+    directions = np.array([[1, 1], [1, -1], [-1, -1]], dtype)
+    for size in (np.finfo(dtype).max, np.finfo(dtype).smallest_subnormal):
+        found = lamina.cdist(np.full((1, 2), size), directions, "cosine")
+        close(found, np.array([[0, 1, 2]], dtype), 4)
 
 
 def test_ragged_operands():

@@ -85,6 +85,7 @@ class MatrixBatch {
   Array add_output(Tag tag, List<int64_t> core, const Array& room = {});
 
   Tag tag() const { return tag_; }
+  const Ints& shape() const { return shape_; }
   int64_t count() const { return count_; }
   /// An operand's matrix at a position in C order, with the step to the next one of its run.
   Matrix at(size_t operand, int64_t position) const;

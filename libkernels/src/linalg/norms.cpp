@@ -84,11 +84,13 @@ Array vector_norms(const Array& x, const Along& along, double order) {
   Array sums = along.power_sum(x, order);
   if (order == 1) return sums;
   if (order < 1 || is_in_range(sums)) return root(sums);
-  const Array greatest = along.greatest(apply("abs", {x}));
+  const Array sizes = apply("abs", {x});
+  const Array greatest = along.greatest(sizes);
   const Array is_usable =
       apply("logical_and", {apply("greater", {greatest, 0}), apply("isfinite", {greatest})});
   const Array scales = call("where", {is_usable, greatest, 1});
-  return apply("multiply", {root(along.power_sum(apply("divide", {x, scales}), order)), scales});
+  return apply("multiply",
+               {root(along.power_sum(apply("divide", {sizes, scales}), order)), scales});
 }
 
 Array matrix_norms(const Call& call, const Array& x, int32_t rows, int32_t columns) {
@@ -178,6 +180,25 @@ Results norm(const Arguments& in) {
   return vector_norm(in);
 }
 
+/// Whether the square of a difference of such numbers could leave the range of float32.
+bool has_extremes(const Array& x) {
+  const Array sizes = apply("abs", {convert(x, LAM_TAG_FLOAT32)});
+  const auto count = [&](const char* comparison, double bound) {
+    return host_value(call("count_nonzero", {apply(comparison, {sizes, bound})})).integer;
+  };
+  const int64_t tiny = count("less", 0x1p-39);
+  return count("greater", 0x1p48) > 0 || (tiny > 0 && tiny > count("equal", 0));
+}
+
+/// Rows of zeros become NaN.
+Array unit_rows(const Array& x) {
+  const Along rows({x.ndim() - 1});
+  const Array lengths = vector_norms(x, rows, 2);
+  if (is_in_range(lengths)) return apply("divide", {x, lengths});
+  const Array scaled = apply("divide", {x, vector_norms(x, rows, kInfinity)});
+  return apply("divide", {scaled, vector_norms(scaled, rows, 2)});
+}
+
 Results cdist(const Arguments& in) {
   constexpr Pairing kPairings[] = {Pairing::kEuclidean, Pairing::kSquaredEuclidean,
                                    Pairing::kCityblock, Pairing::kCosine,
@@ -190,22 +211,25 @@ Results cdist(const Arguments& in) {
     fail(LAM_ERROR_VALUE, "the rows of x1 have {} elements, but those of x2 have {}",
          extent(in.x, -1), extent(in.y, -1));
   }
-  const Tag tag = inexact_tag(in.common());
-  if (is_complex(tag)) fail(LAM_ERROR_TYPE, "the points must be real, not {}", name_of(tag));
+  const Tag result = inexact_tag(in.common());
+  if (is_complex(result)) fail(LAM_ERROR_TYPE, "the points must be real, not {}", name_of(result));
+  const bool widens = result == LAM_TAG_FLOAT32 && pairing == Pairing::kEuclidean &&
+                      (has_extremes(in.x) || has_extremes(in.y));
+  const Tag tag = widens ? Tag{LAM_TAG_FLOAT64} : result;
   const auto prepared = [&](const Array& points) {
-    Array x = convert(points, tag);
-    if (pairing != Pairing::kCosine) return x;
-    return apply("divide", {x, vector_norms(x, Along({x.ndim() - 1}), 2)});
+    const Array x = convert(points, tag);
+    return pairing == Pairing::kCosine ? unit_rows(x) : x;
   };
   MatrixBatch batch(tag, {{prepared(in.x), 2}, {prepared(in.y), 2}});
-  const Array distances = batch.add_output(tag, {extent(in.x, -2), extent(in.y, -2)}, in.out);
+  const Array distances =
+      batch.add_output(tag, {extent(in.x, -2), extent(in.y, -2)}, widens ? Array() : in.out);
   if (extent(in.x, -1) == 0) {
     zeroed(distances);
     if (pairing == Pairing::kCosine) apply("add", {distances, std::nan("")}, distances);
   } else if (element_count(distances.shape()) > 0) {
     pair_all_rows(batch, pairing, false);
   }
-  return {distances};
+  return {convert(distances, result)};
 }
 
 }  // namespace

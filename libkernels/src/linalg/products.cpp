@@ -151,6 +151,17 @@ Array variables_of(const Array& x, const char* name, bool has_rows, Tag tag) {
   return x.ndim() == 1 ? as_rows(values) : has_rows ? values : transpose_matrices(values);
 }
 
+/// The rows of both, in batches that broadcast.
+Array stacked_rows(const Array& upper, const Array& lower) {
+  const MatrixBatch batch(tag_of(upper), {{upper, 2}, {lower, 2}});
+  const auto stretched = [&](const Array& x) {
+    Ints shape(batch.shape());
+    shape.append(x.shape().last(2));
+    return x.broadcast(std::span<const int64_t>(shape));
+  };
+  return call("concat", {Value::arrays({stretched(upper), stretched(lower)})}, {{"axis", -2}});
+}
+
 Results cov(const Arguments& in) {
   const Tag asked = read_number_tag(in.call);
   const Tag result = asked != 0 ? asked : promote(in.common(), LAM_TAG_FLOAT64);
@@ -163,7 +174,7 @@ Results cov(const Arguments& in) {
   if (in.y) {
     const Array more = variables_of(in.y, "y", has_rows, working_tag(result));
     require_same_extent(x, -1, more, -1);
-    x = call("concat", {Value::arrays({x, more})}, {{"axis", -2}});
+    x = stacked_rows(x, more);
   }
   const double ddof =
       in.call.is_none("ddof") ? (in.call.flag("bias") ? 0 : 1) : real_argument(in.call, "ddof");
