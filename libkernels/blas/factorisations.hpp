@@ -10,6 +10,7 @@
 #include <complex>
 #include <limits>
 #include <memory>
+#include <utility>
 
 #define lapack_complex_float std::complex<float>
 #define lapack_complex_double std::complex<double>
@@ -64,16 +65,26 @@ struct Lapack {
 
   static T* typed(void* data) { return static_cast<T*>(data); }
 
-  static Status factor(Int n, void* a, Int* swaps) {
+  /// OpenBLAS's own getrf multiplies by each pivot's reciprocal, which overflows if the pivot is
+  /// subnormal. LAPACK's getrf2 divides by such a one.
+  static Status factor(Int n, void* a, Int* swaps, bool is_careful) {
+    const auto routine =
+        is_careful ? pick<T>(LAPACK_sgetrf2, LAPACK_dgetrf2, LAPACK_cgetrf2, LAPACK_zgetrf2)
+                   : pick<T>(LAPACK_sgetrf, LAPACK_dgetrf, LAPACK_cgetrf, LAPACK_zgetrf);
     Int info = 0;
-    pick<T>(LAPACK_sgetrf, LAPACK_dgetrf, LAPACK_cgetrf, LAPACK_zgetrf)(&n, &n, typed(a), &n, swaps,
-                                                                        &info);
+    routine(&n, &n, typed(a), &n, swaps, &info);
+    for (int64_t i = 0; !is_careful && i < n; ++i) {
+      const T pivot = typed(a)[i * n + i];
+      const R size = std::max(std::abs(std::real(pivot)), std::abs(std::imag(pivot)));
+      if (std::fpclassify(size) == FP_SUBNORMAL) return Status::kNeedsCare;
+    }
     return status_of(info);
   }
 
-  static Status pivots(Int n, void* a, void* pivots) {
+  static Status pivots(Int n, void* a, void* pivots, bool is_careful) {
     const auto swaps = allocate<Int>(n);
-    if (factor(n, a, swaps.get()) == Status::kRefused) return Status::kRefused;
+    const Status status = factor(n, a, swaps.get(), is_careful);
+    if (status != Status::kDone && status != Status::kFailed) return status;
     for (int64_t i = 0; i < n; ++i) {
       const T pivot = typed(a)[i * n + i];
       typed(pivots)[i] = swaps[i] == i + 1 ? pivot : -pivot;
@@ -81,18 +92,24 @@ struct Lapack {
     return Status::kDone;
   }
 
-  static Status solve(Int n, Int count, void* a, void* b) {
+  static Status solve(Int n, Int count, void* a, void* b, bool is_careful) {
     const auto swaps = allocate<Int>(n);
-    if (const Status status = factor(n, a, swaps.get()); status != Status::kDone) return status;
+    const Status status = factor(n, a, swaps.get(), is_careful);
+    if (status != Status::kDone) return status;
+    if (is_careful) {
+      for (int64_t j = 0; j < count; ++j) substitute(n, typed(a), swaps.get(), typed(b) + j * n);
+      return status;
+    }
     Int info = 0;
     pick<T>(LAPACK_sgetrs_base, LAPACK_dgetrs_base, LAPACK_cgetrs_base, LAPACK_zgetrs_base)(
         "N", &n, &count, typed(a), &n, swaps.get(), typed(b), &n, &info, 1);
     return status_of(info);
   }
 
-  static Status invert(Int n, void* a) {
+  static Status invert(Int n, void* a, bool is_careful) {
     const auto swaps = allocate<Int>(n);
-    if (const Status status = factor(n, a, swaps.get()); status != Status::kDone) return status;
+    const Status status = factor(n, a, swaps.get(), is_careful);
+    if (status != Status::kDone) return status;
     return with_workspace<T>([&](T* work, Int* size, Int* info) {
       pick<T>(LAPACK_sgetri, LAPACK_dgetri, LAPACK_cgetri, LAPACK_zgetri)(
           &n, typed(a), &n, swaps.get(), work, size, info);
@@ -199,7 +216,9 @@ struct Lapack {
     const Int rows = std::max(m, n);
     const double least = std::min(m, n);
     counted(linear_work(m, n) + (m < n ? least * least : 0) + (3 * least + kBlock) * count);
-    const auto bound = static_cast<R>(cutoff);
+    // LAPACK would take 0 or 1 to mean epsilon.
+    const R bound = std::clamp(static_cast<R>(cutoff), std::numeric_limits<R>::min(),
+                               std::nextafter(R{1}, R{0}));
     Int found = 0;
     Int info = 0;
     const auto run = [&](T* work, Int size, [[maybe_unused]] R* reals, Int* integers) {
@@ -232,6 +251,18 @@ struct Lapack {
   /// A bound on the terms of a bidiagonalisation's workspace that are not quadratic. A matrix that
   /// is far from square is first reduced to one that is.
   static double linear_work(Int m, Int n) { return 8 * kBlock * std::min(m, n) + std::max(m, n); }
+
+  /// What getrs does for one column, but dividing by the pivots.
+  static void substitute(int64_t n, const T* factors, const Int* swaps, T* x) {
+    for (int64_t i = 0; i < n; ++i) std::swap(x[i], x[swaps[i] - 1]);
+    for (int64_t j = 0; j < n; ++j) {
+      for (int64_t i = j + 1; i < n; ++i) x[i] -= factors[j * n + i] * x[j];
+    }
+    for (int64_t j = n - 1; j >= 0; --j) {
+      x[j] /= factors[j * n + j];
+      for (int64_t i = 0; i < j; ++i) x[i] -= factors[j * n + i] * x[j];
+    }
+  }
 
   /// A real matrix's conjugate eigenvectors come as two columns: the real and imaginary parts.
   static void join_pairs(int64_t n, const R* imaginary, const R* parts, Complex* vectors) {

@@ -7,8 +7,10 @@
 #include <atomic>
 #include <climits>
 #include <cstdlib>
+#include <cstring>
 #include <limits>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "lamina/runtime.h"
@@ -31,32 +33,49 @@ const std::array<char, PATH_MAX> kOwnPath = [] {
 /// for many milliseconds on the cores that Lamina's need. And on a processor newer than itself it
 /// can fall back to kernels without AVX. So the first load sees defaults after the host's
 /// variables.
+///
+/// `setenv` may free the list that another thread is reading, so they go in a copy. The copy stays
+/// the environment afterwards, since other threads may have changed their variables in it.
 class OpenBlasDefaults {
  public:
   OpenBlasDefaults() {
     static constinit std::atomic_flag taken;
     if (taken.test_and_set()) return;
-    // Never freed, since another thread may be reading it.
-    static auto* const variables = new std::vector<const char*>();
-    for (char** next = hosts_; next != nullptr && *next != nullptr; ++next) {
+    add("OPENBLAS_THREAD_TIMEOUT=19");  // 2^19 cycles
+    const std::string_view best = lam_simd_available(0);
+    if (best == "avx512") add("OPENBLAS_CORETYPE=SkylakeX");
+    if (best == "avx2") add("OPENBLAS_CORETYPE=Haswell");
+    if (added_.empty()) return;
+    static auto* const variables = new std::vector<const char*>();  // never freed
+    for (char** next = environ; next != nullptr && *next != nullptr; ++next) {
       variables->push_back(*next);
     }
-    variables->push_back("OPENBLAS_THREAD_TIMEOUT=19");  // 2^19 cycles
-    const std::string_view best = lam_simd_available(0);
-    if (best == "avx512") variables->push_back("OPENBLAS_CORETYPE=SkylakeX");
-    if (best == "avx2") variables->push_back("OPENBLAS_CORETYPE=Haswell");
+    for (const Variable& variable : added_) variables->push_back(variable.entry);
     variables->push_back(nullptr);
-    environ = ours_ = const_cast<char**>(variables->data());
+    std::atomic_ref(environ).store(const_cast<char**>(variables->data()));
   }
   OpenBlasDefaults(const OpenBlasDefaults&) = delete;
   OpenBlasDefaults& operator=(const OpenBlasDefaults&) = delete;
   ~OpenBlasDefaults() {
-    if (ours_ != nullptr && environ == ours_) environ = hosts_;
+    for (const auto& [name, entry] : added_) {
+      // NOLINTNEXTLINE(*-mt-unsafe): it frees nothing, and takes the lock that setenv takes
+      if (std::getenv(name.c_str()) == entry + name.size() + 1) unsetenv(name.c_str());
+    }
   }
 
  private:
-  char** hosts_ = environ;
-  char** ours_ = nullptr;
+  struct Variable {
+    std::string name;
+    const char* entry;
+  };
+
+  void add(const char* entry) {
+    std::string name(entry, std::strchr(entry, '='));
+    // NOLINTNEXTLINE(*-mt-unsafe)
+    if (std::getenv(name.c_str()) == nullptr) added_.push_back({std::move(name), entry});
+  }
+
+  std::vector<Variable> added_;
 };
 
 const blas::Module& load_module() {
@@ -147,6 +166,7 @@ void LapackItem::check(blas::Status status, const char* fault) const {
     case blas::Status::kNoMemory: throw std::bad_alloc();
     case blas::Status::kTooLarge:
       fail(LAM_ERROR_VALUE, "the workspace is past LAPACK's limit of 2^31 - 1 elements");
+    case blas::Status::kNeedsCare:
     case blas::Status::kRefused: batch.fail_at(position, "has values that LAPACK refuses");
   }
 }

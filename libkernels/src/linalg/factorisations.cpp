@@ -173,25 +173,34 @@ Results eig(const Arguments& in) {
   return results;
 }
 
-/// The fraction of the greatest singular value up to which the others are only rounding.
+double epsilon_of(Tag tag) {
+  return real_tag(tag) == LAM_TAG_FLOAT32 ? std::numeric_limits<float>::epsilon()
+                                          : std::numeric_limits<double>::epsilon();
+}
+
+/// The fraction of the greatest singular value up to which the others may be only the rounding of
+/// a factorisation in this type.
 double default_cutoff(const Shape& shape, Tag tag) {
-  return std::max(shape.rows, shape.columns) * (real_tag(tag) == LAM_TAG_FLOAT32
-                                                    ? std::numeric_limits<float>::epsilon()
-                                                    : std::numeric_limits<double>::epsilon());
+  return std::max(shape.rows, shape.columns) * epsilon_of(tag);
 }
 
 Results lstsq(const Arguments& in) {
   const Shape shape(in.x, "x1");
   const int32_t core = require_right_sides(in.x, in.y);
   const blas::Int sides = lapack_extent(core == 1 ? 1 : extent(in.y, -1));
-  const Tag tag = inexact_tag(in.common());
-  const double cutoff =
-      in.call.is_none("rcond") ? default_cutoff(shape, tag) : real_argument(in.call, "rcond");
+  // In single precision, the default cutoff of a long table would drop good columns. So the work is
+  // in double precision, and only the rounding of the data themselves counts beside its own.
+  const Tag result = inexact_tag(in.common());
+  const Tag tag = promote(result, LAM_TAG_FLOAT64);
+  const double cutoff = in.call.is_none("rcond") ? std::max(default_cutoff(shape, tag),
+                                                            shape.least() * epsilon_of(result))
+                                                 : real_argument(in.call, "rcond");
   if (!(cutoff >= 0 && cutoff < 1)) {
     fail(LAM_ERROR_VALUE, "rcond must be at least 0 and below 1, not {}", cutoff);
   }
+  const Array matrices = convert(in.x, tag);
   const Array b = convert(in.y, tag);
-  MatrixBatch batch(tag, {{in.x, 2}, {b, core}});
+  MatrixBatch batch(tag, {{matrices, 2}, {b, core}});
   const int64_t extents[] = {shape.columns, sides};
   const Array solutions = zeroed(batch.add_output(tag, std::span(extents, core)));
   const Array ranks = zeroed(batch.add_output(LAM_TAG_INT64, {}));
@@ -211,12 +220,12 @@ Results lstsq(const Arguments& in) {
   };
   if (shape.least() > 0) for_each_lapack_item(batch, 10 * shape.flops(), solve);
 
-  const Array fitted =
-      matrix_product(convert(in.x, tag), core == 1 ? as_columns(solutions) : solutions);
+  const Array fitted = matrix_product(matrices, core == 1 ? as_columns(solutions) : solutions);
   const Array errors =
       transpose_matrices(apply("subtract", {fitted, core == 1 ? as_columns(b) : b}));
-  const Array residuals = convert(dot_products(errors, errors, true), real_tag(tag));
-  return {solutions, core == 1 ? residuals.squeeze({-1}) : residuals, ranks, values};
+  const Array residuals = convert(dot_products(errors, errors, true), real_tag(result));
+  return {convert(solutions, result), core == 1 ? residuals.squeeze({-1}) : residuals, ranks,
+          convert(values, real_tag(result))};
 }
 
 Results pinv(const Arguments& in) {

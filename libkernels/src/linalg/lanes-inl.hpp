@@ -99,7 +99,7 @@ HWY_INLINE Complexes<V> operator*(const Complexes<V>& x, const Complexes<V>& y) 
   return {x.real * y.real - x.imag * y.imag, x.real * y.imag + x.imag * y.real};
 }
 
-/// The divisor's conjugate is scaled by a power of two, so that no square overflows or vanishes and
+/// Both are first scaled by a power of two, so that no square overflows or vanishes and
 /// x / x is exactly 1.
 template <class V>
 HWY_INLINE Complexes<V> operator/(const Complexes<V>& x, const Complexes<V>& y) {
@@ -110,8 +110,8 @@ HWY_INLINE Complexes<V> operator/(const Complexes<V>& x, const Complexes<V>& y) 
   const auto exponent = reinterpret_cast<Bits<V>>(V{} + Limits::infinity());
   const V scale = Lane<V>{0.25} / reinterpret_cast<V>(reinterpret_cast<Bits<V>>(size) & exponent);
   const Complexes<V> conjugate{y.real * scale, -y.imag * scale};
-  const Complexes<V> product = x * conjugate;
-  const V square = (y * conjugate).real;
+  const Complexes<V> product = Complexes<V>{x.real * scale, x.imag * scale} * conjugate;
+  const V square = conjugate.real * conjugate.real + conjugate.imag * conjugate.imag;
   return {product.real / square, product.imag / square};
 }
 

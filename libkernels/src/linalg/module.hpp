@@ -12,8 +12,9 @@ enum class Status : int32_t {
   kDone,
   kFailed,  // the matrix is singular or indefinite, or does not converge
   kNoMemory,
-  kTooLarge,  // the workspace cannot be counted in an Int
-  kRefused,   // LAPACK rejected an argument
+  kTooLarge,   // the workspace cannot be counted in an Int
+  kRefused,    // LAPACK rejected an argument
+  kNeedsCare,  // a pivot is subnormal; call again on the same matrix, with `is_careful`
 };
 
 /// A matrix in C order, or the transpose of one.
@@ -23,7 +24,7 @@ struct Factor {
   bool transposed;
 };
 
-/// The routines for one element type. Area are positive, and results that are always real, such
+/// The routines for one element type. Extents are positive, and results that are always real, such
 /// as singular values, have the type's real counterpart.
 struct Routines {
   /// c = a b, or c += a b. `a` is m by k, and `c` is m by n in C order.
@@ -34,10 +35,10 @@ struct Routines {
   // From here on, matrices are dense and in Fortran order, and `a` is overwritten.
 
   /// The diagonal of U in P a = L U, with signs such that its product is the determinant.
-  Status (*pivots)(Int n, void* a, void* pivots);
+  Status (*pivots)(Int n, void* a, void* pivots, bool is_careful);
   /// The solutions replace the `count` columns of `b`.
-  Status (*solve)(Int n, Int count, void* a, void* b);
-  Status (*invert)(Int n, void* a);
+  Status (*solve)(Int n, Int count, void* a, void* b, bool is_careful);
+  Status (*invert)(Int n, void* a, bool is_careful);
   /// The factor replaces the triangle that is read.
   Status (*cholesky)(Int n, void* a, bool upper);
   /// Leaves R in the upper triangle, and reflectors below it and in the min(m, n) `scales`.

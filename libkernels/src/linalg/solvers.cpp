@@ -20,6 +20,18 @@ double small_nanoseconds(int64_t order, int64_t sides) {
   return 2 + 0.1 * static_cast<double>(order * order * (order + sides));
 }
 
+/// Calls `routine(a, is_careful)` on a copy of the item's matrix, and returns that copy.
+Matrix eliminate(const LapackItem& item, const auto& routine) {
+  const Matrix a = item.copy_of(0);
+  blas::Status status = routine(a.data, false);
+  if (status == blas::Status::kNeedsCare) {
+    copy_matrix(a, item.operand(0), size_of(item.batch.tag()));
+    status = routine(a.data, true);
+  }
+  item.check(status, kSingular);
+  return a;
+}
+
 // ---- Solving ----
 
 /// Solves a run of small systems, the first of which is at `first` in the batch.
@@ -49,9 +61,10 @@ Results solve(const Arguments& in) {
   }
   for_each_lapack_item(batch, factorisation_flops(order, order + sides),
                        [&](const LapackItem& item) {
-                         const Matrix a = item.copy_of(0);
                          const Matrix b = item.copy_of(1);
-                         item.check(item.lapack.solve(n, count, a.data, b.data), kSingular);
+                         eliminate(item, [&](void* a, bool is_careful) {
+                           return item.lapack.solve(n, count, a, b.data, is_careful);
+                         });
                          item.store(2, b);
                        });
   return {solutions};
@@ -76,9 +89,10 @@ Results inv(const Arguments& in) {
     return {inverses};
   }
   for_each_lapack_item(batch, 2 * factorisation_flops(order, order), [&](const LapackItem& item) {
-    const Matrix a = item.copy_of(0);
-    item.check(item.lapack.invert(n, a.data), kSingular);
-    item.store(1, a);
+    const auto invert = [&](void* a, bool is_careful) {
+      return item.lapack.invert(n, a, is_careful);
+    };
+    item.store(1, eliminate(item, invert));
   });
   return {inverses};
 }
@@ -172,9 +186,10 @@ Results determinants(const Arguments& in) {
     return results;
   }
   for_each_lapack_item(batch, factorisation_flops(order, order), [&](const LapackItem& item) {
-    const Matrix a = item.copy_of(0);
     const Matrix pivots = item.room(order, 1);
-    item.check(item.lapack.pivots(n, a.data, pivots.data), kSingular);
+    eliminate(item, [&](void* a, bool is_careful) {
+      return item.lapack.pivots(n, a, pivots.data, is_careful);
+    });
     finish(pivots, item.position, 1);
   });
   return results;
