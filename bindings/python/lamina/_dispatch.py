@@ -6,6 +6,7 @@ other runs in NumPy, on NumPy's views of the data.
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ import numpy as np
 
 from lamina import _registry
 from lamina._core import Array, Function
+from lamina._errors import LinAlgError
 from lamina._numpy import to_argument
 
 # The ufuncs whose names differ from ours.
@@ -88,12 +90,31 @@ _ROUTES = {
     "sum": _Route(1, "axis dtype out keepdims"),
     "take": _Route(2, "axis out"),
     "take_along_axis": _Route(2, "axis"),
+    "tensordot": _Route(2, "axes"),
     "tile": _Route(2),
     "unique": _Route(1, "return_index return_inverse return_counts axis"),
     "var": _Route(1, "axis dtype out ddof keepdims"),
     "where": _Route(3),
     "zeros_like": _Route(1, "dtype"),
 }
+
+# Of np.linalg. Its other functions differ from ours in their defaults, in the types of their
+# results, or in what they make of a NaN.
+_LINALG_ROUTES = {
+    "det": _Route(1),
+    "inv": _Route(1),
+    "matmul": _Route(2),
+    "solve": _Route(2),
+    "tensordot": _Route(2),
+    "trace": _Route(1),
+    "vecdot": _Route(2),
+    "vector_norm": _Route(1),
+}
+
+
+class _LinAlgError(LinAlgError, np.linalg.LinAlgError):
+    """Whoever calls NumPy's function expects NumPy's exception."""
+
 
 # These take the array and then arguments that ours read alike, by position or by these names.
 _VIEWS: dict[str, tuple[Callable[..., Any], set[str]]] = {
@@ -141,6 +162,9 @@ def _find(name: str, keywords: dict[str, Any]) -> Function | None:
         keywords.pop("kind", None)  # a stable sort will do for any
     if isinstance(keywords.get("bins"), str):
         return None
+    if isinstance(keywords.get("dtype"), str):
+        with contextlib.suppress(TypeError):  # it may be one of our names
+            keywords["dtype"] = np.dtype(keywords["dtype"])
     for option in ("dtype", "out"):
         if keywords.get(option) is None:
             keywords.pop(option, None)
@@ -175,6 +199,19 @@ def call_ufunc(
     return function(*inputs, **options)
 
 
+def _route_of(function: Callable[..., Any], arguments: tuple[Any, ...]) -> _Route | None:
+    name = function.__name__
+    if getattr(np, name, None) is function:
+        return _ROUTES.get(name)
+    if getattr(np.linalg, name, None) is not function:
+        return None
+    if name in ("det", "inv", "solve") and arguments:
+        shape = np.shape(arguments[0])
+        if len(shape) < 2 or shape[-2] != shape[-1]:
+            return None  # NumPy has an exception of its own for this too
+    return _LINALG_ROUTES.get(name)
+
+
 def call_function(
     function: Callable[..., Any],
     types: Collection[type],
@@ -189,10 +226,13 @@ def call_function(
         view, known = _VIEWS[name]
         if known >= keywords.keys():
             return view(*arguments, **keywords)
-    if route := _ROUTES.get(name):
+    if route := _route_of(function, arguments):
         names, given = route.options.split(), arguments[route.operands :]
         if route.operands <= len(arguments) <= route.operands + len(names):
             options = dict(zip(names, given, strict=False), **keywords)
-            if ours := _find(route.name or name, options):
-                return ours(*arguments[: route.operands], **options)
+            if ours := _find(route.name or function.__name__, options):
+                try:
+                    return ours(*arguments[: route.operands], **options)
+                except LinAlgError as error:
+                    raise _LinAlgError(*error.args) from None
     return _run_in_numpy(function, arguments, keywords)

@@ -97,6 +97,26 @@ def test_complex_pivots_of_any_size(scale):
 
 
 @pytest.mark.parametrize("dtype", INEXACT)
+@pytest.mark.parametrize("n", [3, 12])
+def test_subnormal_pivots(n, dtype):
+    info = np.finfo(dtype)
+    for tiny in (float(info.smallest_normal) / 256, float(info.smallest_subnormal) * 4):
+        a = np.diag([tiny] + [1] * (n - 1)).astype(dtype)
+        close(lamina.det(a), a[0, 0], 0)
+        close(lamina.slogdet(a)[1], info.dtype.type(math.log(tiny)))
+        close(lamina.solve(a, a), identities(a), 0)
+    a, x = invertible((n, n), dtype), random((n, 2), dtype)
+    tiny = info.smallest_normal / 256
+    close(lamina.solve(a * tiny, a @ x * tiny), x, 1000)
+    sign, logarithm = np.linalg.slogdet(a)
+    close(lamina.slogdet(a * tiny)[0], sign, 1000)
+    close(lamina.slogdet(a * tiny)[1], logarithm + n * np.log(tiny))
+    a[:, -1] = 0
+    with pytest.raises(LinAlgError, match="singular"):
+        lamina.inv(a * tiny)
+
+
+@pytest.mark.parametrize("dtype", INEXACT)
 @pytest.mark.parametrize("n", [0, 1, 4, 30])
 def test_hermitian_matrices(n, dtype):
     root = invertible((3, n, n), dtype)
@@ -179,6 +199,55 @@ def test_matrices_of_lower_rank():
     close(lamina.pinv([d, d], rtol=[0, 0.5]), [np.diag([1.0, 10, 100]), np.diag([1.0, 0, 0])])
 
 
+@pytest.mark.parametrize("dtype", ["float32", "complex64"])
+def test_long_tables_keep_their_rank_in_single_precision(dtype):
+    x = random((200_000,)) + 10
+    a, b = np.stack([x, np.ones_like(x)], axis=1).astype(dtype), (2 * x + 3).astype(dtype)
+    solution, _, rank, _ = lamina.lstsq(a, b)
+    close(solution, np.array([2, 3], dtype))
+    assert rank.item() == 2
+    # A column that differs from a multiple of another only by rounding adds nothing.
+    a[:, 1] = x / 3
+    assert lamina.lstsq(a, b)[2].item() == 1
+
+
+def test_rcond_at_its_ends():
+    close(lamina.lstsq(np.diag([1, 1e-20, 0]), np.ones(3), rcond=0)[0], [1, 1e20, 0])
+    d = np.diag([1, 0.5]).astype("float32")
+    assert lamina.lstsq(d, d[0], rcond=1 - 1e-12)[2].item() == 1
+
+
+def test_calls_of_numpys_functions():
+    a, b = invertible((2, 3, 3)), random((3, 3))
+    x, y = lamina.array(a), lamina.array(b)
+    calls = [
+        lambda a, b: np.linalg.solve(a, b),
+        lambda a, b: np.linalg.solve(a, b[0]),
+        lambda a, b: np.linalg.inv(a),
+        lambda a, b: np.linalg.det(a),
+        lambda a, b: np.linalg.matmul(a, b),
+        lambda a, b: np.linalg.vecdot(a, b, axis=-2),
+        lambda a, b: np.linalg.tensordot(a, b, axes=1),
+        lambda a, b: np.tensordot(a, b, ([2, 1], [0, 1])),
+        lambda a, b: np.linalg.trace(a, offset=1, dtype="f4"),
+        lambda a, b: np.linalg.vector_norm(a, axis=(0, 2), ord=3, keepdims=True),
+    ]
+    for call in calls:
+        assert isinstance(call(x, y), lamina.Array)
+        close(call(x, y), call(a, b))
+    assert np.linalg.vector_norm(lamina.array([[3, 4], [1]]), axis=1).tolist() == [5, 1]
+    # These mean something else in Lamina, so they stay NumPy's.
+    close(np.trace(x), np.trace(a), 0)
+    close(np.outer(x, y), np.outer(a, b), 0)
+    close(np.linalg.svd(x).S, np.linalg.svd(a).S)
+    close(np.linalg.eigvals(y @ y.T), np.linalg.eigvals(b @ b.T))
+    for error in (LinAlgError, np.linalg.LinAlgError):
+        with pytest.raises(error, match=r"at \[0\] is singular"):
+            np.linalg.solve(x * 0, y)
+    with pytest.raises(np.linalg.LinAlgError, match="square"):
+        np.linalg.inv(y[:2])
+
+
 # ---- Failures ----
 
 
@@ -236,6 +305,25 @@ def test_values_that_are_not_finite(bad, n, dtype, capfd):
     assert capfd.readouterr() == ("", "")
 
 
+def test_matrices_that_do_not_converge(capfd):
+    # Their elements span so many magnitudes that LAPACK's iterations stall.
+    cases = [
+        (lamina.eig, [[1e-64, 1e168, -1e168], [1e168, 1e-64, 0], [0, -1e39, 1e39]]),
+        (lamina.eigvals, [[1e-64, 1e168, -1e168], [1e168, 1e-64, 0], [0, -1e39, 1e39]]),
+        (lamina.eigh, [[-(10.0**191), 0, 0], [1e-65, 0, 0], [0, 1e-65, 10.0**191]]),
+    ]
+    for function, a in cases:
+        with pytest.raises(LinAlgError, match=r"the matrix at \[1\] does not converge$"):
+            function([np.eye(3), a])
+    assert capfd.readouterr() == ("", "")
+
+
+def test_a_workspace_past_lapacks_integers():
+    wide = lamina.broadcast_to(np.float32(1), (1, 2**25))
+    with pytest.raises(ValueError, match="workspace is past LAPACK's limit"):
+        lamina.qr(wide)
+
+
 def test_refusals():
     a = np.ones((2, 3))
     for function in (lamina.inv, lamina.det, lamina.cholesky, lamina.eig, lamina.eigh):
@@ -280,6 +368,29 @@ print(is_loaded(), works(), is_loaded(), ctypes.CDLL(None).getenv(b"OPENBLAS_THR
 """
     variables = {name: text for name, text in os.environ.items() if "OPENBLAS" not in name}
     assert run_python(PRELUDE + code, env=variables) == "False True True 0"
+
+
+def test_changes_to_the_environment_while_openblas_loads(run_python):
+    code = """
+import ctypes
+getenv = ctypes.CDLL(None).getenv
+getenv.restype = ctypes.c_char_p
+loader = threading.Thread(target=works)
+loader.start()
+while loader.is_alive() and getenv(b"OPENBLAS_THREAD_TIMEOUT") is None:
+    pass
+os.putenv("CHANGED", "new")
+os.unsetenv("REMOVED")
+if os.environ["ADDS"]:
+    os.putenv("ADDED", "new")
+loader.join()
+print([getenv(name) for name in (b"CHANGED", b"REMOVED", b"ADDED", b"OPENBLAS_THREAD_TIMEOUT")])
+"""
+    variables = {name: text for name, text in os.environ.items() if "OPENBLAS" not in name}
+    for adds in ("", "yes"):
+        given = {**variables, "CHANGED": "old", "REMOVED": "old", "ADDS": adds}
+        expected = [b"new", None, b"new" if adds else None, None]
+        assert run_python(PRELUDE + code, env=given) == str(expected)
 
 
 def test_one_setting_governs_openblas_too(run_python):
