@@ -75,6 +75,7 @@ _ROUTES = {
     "mean": _Route(1, "axis dtype out keepdims"),
     "median": _Route(1, "axis out"),
     "min": _Route(1, "axis out keepdims"),
+    "moveaxis": _Route(1, "source destination"),
     "nonzero": _Route(1),
     "ones_like": _Route(1, "dtype"),
     "prod": _Route(1, "axis dtype out keepdims"),

@@ -275,6 +275,15 @@ def test_a_result_stretches_over_the_lists_of_out():
     assert function(array([[1, 2], [3]])).value == [[11, 11], [21]]
 
 
+def test_numpys_moveaxis_fuses():
+    def function(x):
+        return np.moveaxis(x * 2, 0, -1) + 1
+
+    x = np.arange(24).reshape(2, 3, 4)
+    assert summary(function, x) == ONE_PASS
+    assert fuse(function)(x).value == function(x).tolist()
+
+
 def test_a_reduction_into_out_keeps_no_elements():
     out = np.zeros(2, "float32")
     report = explain(lambda x, o: np.sum(x * 2, axis=1, out=o), np.ones((2, 5)), out)
