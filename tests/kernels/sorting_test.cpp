@@ -148,6 +148,14 @@ TEST_CASE("ragged lists, records and missing values") {
   CHECK(texts("less", {levels, array(R"("a")")}) == "[true, null, false]");
 }
 
+TEST_CASE("sorts visit no lane of an array without elements") {
+  const Array x = call("zeros", {0}).reshape({int64_t{1} << 40, 0});
+  CHECK(call("sort", {x}).type().str() == "1099511627776 * 0 * float64");
+  CHECK(call("argsort", {x}).type().str() == "1099511627776 * 0 * int64");
+  CHECK(Function("top_k").results({x, 0})[0].type().str() == "1099511627776 * 0 * float64");
+  CHECK(Function("top_k").results({x, 2, 0})[1].type().str() == "2 * 0 * int64");
+}
+
 TEST_CASE("sorting and grouping say what is wrong") {
   const Array x = array("[2, -1]");
   const Array words = array(R"(["a", "b"])");

@@ -108,14 +108,17 @@ Array take_in_lanes(const Lanes& lanes, const Array& positions, const Ranges& ro
   return gather(lanes.values(), Picks::listed(picks));
 }
 
+/// The sorted values of an array without elements.
+Array no_values(const Array& x) {
+  const Tag tag = tag_of(x);
+  return is_number(tag) ? x.copy(Type::borrow(number_type(tag, has_optional_dtype(x)))) : x.copy();
+}
+
+Array no_positions(const Array& x) { return new_array(number_type(LAM_TAG_INT64), x.shape()); }
+
 void sort(Call& call) {
   const Along along(call);
-  if (along.is_empty()) {
-    const Tag own = tag_of(along.x);
-    const Type dtype =
-        is_number(own) ? Type::borrow(number_type(own, has_optional_dtype(along.x))) : Type();
-    return give_results(call, {dtype ? along.x.copy(dtype) : along.x.copy()});
-  }
+  if (along.is_empty()) return give_results(call, {no_values(along.x)});
   const Lanes lanes(along.x, along.axes);
   const bool descending = call.flag("descending");
   const Tag tag = tag_of(along.x);
@@ -132,9 +135,7 @@ void sort(Call& call) {
 
 void argsort(Call& call) {
   const Along along(call);
-  if (along.is_empty()) {
-    return give_results(call, {new_array(number_type(LAM_TAG_INT64), along.x.shape())});
-  }
+  if (along.is_empty()) return give_results(call, {no_positions(along.x)});
   const Lanes lanes(along.x, along.axes);
   const Array order = order_of(lanes, call.flag("descending"));
   if (lanes.crosses_lists()) {
@@ -186,10 +187,12 @@ void top_k(Call& call) {
     fail(LAM_ERROR_TYPE, "axis {} of shape {} lies above ragged lists; pad those first", along.axis,
          describe_shape(along.x.shape()));
   }
-  const Lanes lanes(along.x, along.axes);
   std::vector<Key> first_k(along.axis, Slice{});
   first_k.emplace_back(Slice{0, k});
-  const Lanes results(along.x.index(first_k), along.axes);
+  const Array places = along.x.index(first_k);
+  if (along.is_empty()) return give_results(call, {no_values(places), no_positions(places)});
+  const Lanes lanes(along.x, along.axes);
+  const Lanes results(places, along.axes);
 
   const Ranges& rows = lanes.rows();
   const Ranges& kept = results.rows();
