@@ -132,7 +132,7 @@ TEST_CASE("fusion: a sum that computes its terms has the bits of a sum of stored
                              abs(abs(x - y)),
                              pow(abs(x - 2), 2),
                              abs(x + y),
-                             abs(x - x),
+                             abs(x - x),  // NOLINT(misc-redundant-expression)
                              (x + 1) * (y / 2),
                              abs(x * y - (y + 1)),
                              (x - y) * (x - y)};

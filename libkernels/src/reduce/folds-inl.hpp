@@ -253,13 +253,15 @@ class Folder {
       if (count > 0) from.advance(strides);
       return lanes;
     };
-    for (; count >= kLanes; results += kWidth) {
+    for (int64_t groups = count / kLanes; groups > 0; --groups, results += kWidth) {
       V vectors[kLanes];
 #pragma GCC unroll 1
       for (V& vector : vectors) vector = next_row();
       store(results, finish_together<kLanes>(vectors));
     }
-    for (; count > 0; results += kSize) finish<kVectorBytes>(results, next_row());
+    for (int64_t rest = count; rest > 0; --rest, results += kSize) {
+      finish<kVectorBytes>(results, next_row());
+    }
   }
 
   template <int Count>

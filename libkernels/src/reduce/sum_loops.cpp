@@ -32,7 +32,8 @@ struct Formula {
 };
 
 template <class T, Summand Which>
-void sum_rows(std::byte* results, const DenseRows& x, const DenseRows& y, int64_t length, bool far) {
+void sum_rows(std::byte* results, const DenseRows& x, const DenseRows& y, int64_t length,
+              bool far) {
   using Sums = Folder<Sum, T, 1>;
   if constexpr (Which < Summand::kProduct) {
     Sums::equal_rows(results, Cursor<1, Formula<Which>>{x.data}, {x.stride}, length, x.count, far);
@@ -44,12 +45,10 @@ void sum_rows(std::byte* results, const DenseRows& x, const DenseRows& y, int64_
 
 /// In the order of the summands.
 template <class T>
-constexpr std::array<RowSumLoop, 6> kSumsOf{sum_rows<T, Summand::kNone>,
-                                         sum_rows<T, Summand::kAbs>,
-                                         sum_rows<T, Summand::kSquare>,
-                                         sum_rows<T, Summand::kProduct>,
-                                         sum_rows<T, Summand::kAbsDifference>,
-                                         sum_rows<T, Summand::kSquaredDifference>};
+constexpr std::array<RowSumLoop, 6> kSumsOf{
+    sum_rows<T, Summand::kNone>,          sum_rows<T, Summand::kAbs>,
+    sum_rows<T, Summand::kSquare>,        sum_rows<T, Summand::kProduct>,
+    sum_rows<T, Summand::kAbsDifference>, sum_rows<T, Summand::kSquaredDifference>};
 
 constexpr std::array kRowSums{kSumsOf<float>, kSumsOf<double>};
 
