@@ -1,6 +1,5 @@
 #include "cache.hpp"
 
-#include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,6 +10,8 @@
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
+
+#include "lamina/support/format.hpp"
 
 namespace lamina::cuda {
 namespace {

@@ -1,11 +1,10 @@
 #include "source.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <iterator>
 
 #include "engine/numbers.hpp"
+#include "lamina/support/format.hpp"
 
 namespace lamina::cuda {
 namespace {
@@ -24,7 +23,7 @@ class Text {
   template <class... Arguments>
   void add(fmt::format_string<const Arguments&...> format, const Arguments&... arguments) {
     // Not vformat_to, whose symbol has another name with Clang 19 than in a libfmt made by GCC.
-    text += fmt::vformat(format, fmt::make_format_args(arguments...));
+    text += fmt::vformat(format_text(format), fmt::make_format_args(arguments...));
   }
 
   std::string text;

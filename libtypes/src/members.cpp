@@ -15,7 +15,7 @@ constexpr size_t kMaxLevels = INT32_MAX;
 template <class... Arguments>
 [[noreturn]] void fail_part(size_t position, fmt::format_string<const Arguments&...> format,
                             const Arguments&... arguments) {
-  throw PartError(position, fmt::vformat(format, fmt::make_format_args(arguments...)));
+  throw PartError(position, fmt::vformat(format_text(format), fmt::make_format_args(arguments...)));
 }
 
 // ---- The index: open addressing, at most half full, holding positions counted from 1 ----

@@ -1,10 +1,9 @@
 #include "container/json_value.hpp"
 
-#include <fmt/core.h>
-
 #include <cmath>
 
 #include "lamina/reader.hpp"
+#include "lamina/support/format.hpp"
 
 namespace lamina::test {
 namespace {

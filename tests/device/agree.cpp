@@ -1,13 +1,13 @@
 #include "device/agree.hpp"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
 
 #include <cmath>
 #include <cstring>
 
 #include "emulator/emulator.h"
 #include "lamina/reader.hpp"
+#include "lamina/support/format.hpp"
 
 namespace lamina::test {
 namespace {

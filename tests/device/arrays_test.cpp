@@ -1,10 +1,9 @@
 // Arrays on a device: moving, viewing, copying and assigning, against the same on the host.
-#include <fmt/core.h>
-
 #include "device/agree.hpp"
 #include "lamina/exchange.hpp"
 #include "lamina/file.h"
 #include "lamina/parts.hpp"
+#include "lamina/support/format.hpp"
 #include "lamina/values.hpp"
 #include "support/random_array.hpp"
 

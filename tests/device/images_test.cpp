@@ -1,7 +1,6 @@
 // Convolving, rotating and resizing.
-#include <fmt/core.h>
-
 #include "device/agree.hpp"
+#include "lamina/support/format.hpp"
 
 using namespace lamina;
 using namespace lamina::test;

@@ -1,9 +1,8 @@
 // Linear algebra. Results that are not unique are checked on the host, by what they multiply to.
-#include <fmt/core.h>
-
 #include <thread>
 
 #include "device/agree.hpp"
+#include "lamina/support/format.hpp"
 
 using namespace lamina;
 using namespace lamina::test;

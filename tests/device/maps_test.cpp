@@ -1,8 +1,7 @@
 // Element-wise functions, casts, layouts, fusion and generators.
-#include <fmt/core.h>
-
 #include "device/agree.hpp"
 #include "lamina/parts.hpp"
+#include "lamina/support/format.hpp"
 
 using namespace lamina;
 using namespace lamina::test;

@@ -1,7 +1,6 @@
 // Reductions and scans.
-#include <fmt/core.h>
-
 #include "device/agree.hpp"
+#include "lamina/support/format.hpp"
 #include "lamina/support/job.hpp"
 #include "lamina/values.hpp"
 

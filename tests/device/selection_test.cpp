@@ -1,8 +1,7 @@
 // Taking, filtering, joining and sorting.
-#include <fmt/core.h>
-
 #include "device/agree.hpp"
 #include "lamina/select.h"
+#include "lamina/support/format.hpp"
 
 using namespace lamina;
 using namespace lamina::test;

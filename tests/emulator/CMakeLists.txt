@@ -23,7 +23,7 @@ target_compile_options(cuda PRIVATE -O2 -fno-semantic-interposition)
 target_link_libraries(cuda PUBLIC fmt::fmt)
 target_link_options(cuda PRIVATE -Wl,-Bsymbolic
   -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-target_precompile_headers(cuda PRIVATE <cuda.h> <fmt/core.h> <algorithm> <cmath> <deque>
+target_precompile_headers(cuda PRIVATE <cuda.h> <fmt/format.h> <algorithm> <cmath> <deque>
   <functional> <map> <memory> <string> <unordered_map> <vector>)
 
 # Lanes are computed with vector instructions, and libdevice is made of fused multiply-adds.

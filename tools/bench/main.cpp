@@ -1,6 +1,4 @@
 // lamina-bench: Lamina's time through its C ABI, beside a plain loop and the speed of copying.
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <chrono>
 #include <cmath>
@@ -15,6 +13,7 @@
 #include "lamina/function.hpp"
 #include "lamina/parallel.hpp"
 #include "lamina/parts.hpp"
+#include "lamina/support/format.hpp"
 #include "workloads.hpp"
 
 namespace lamina::bench {

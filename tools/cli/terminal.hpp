@@ -1,13 +1,13 @@
 // Standard output, the progress line, and signals.
 #pragma once
 
-#include <fmt/core.h>
-
 #include <chrono>
 #include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "lamina/support/format.hpp"
 
 namespace lamina::cli {
 
@@ -16,7 +16,7 @@ void write_out(std::string_view text);
 
 template <class... Arguments>
 void print_line(fmt::format_string<const Arguments&...> format, const Arguments&... arguments) {
-  write_out(fmt::vformat(format, fmt::make_format_args(arguments...)) + '\n');
+  write_out(fmt::vformat(format_text(format), fmt::make_format_args(arguments...)) + '\n');
 }
 
 /// Rows of cells in columns that are aligned on the left.

@@ -59,6 +59,7 @@ function(lamina_library name)
   target_link_libraries(${target} PRIVATE lamina-support)
   if(LAMINA_PRECOMPILE)
     target_precompile_headers(${target} PRIVATE <algorithm> <array> <atomic> <cmath> <complex>
-      <cstring> <functional> <memory> <mutex> <optional> <span> <string> <vector> <fmt/core.h>)
+      <cstring> <functional> <memory> <mutex> <optional> <span> <string> <vector>
+      ${PROJECT_SOURCE_DIR}/libtypes/support/lamina/support/format.hpp)
   endif()
 endfunction()

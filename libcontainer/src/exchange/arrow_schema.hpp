@@ -71,7 +71,8 @@ struct Field {
   template <class... Arguments>
   [[noreturn]] void malformed(fmt::format_string<const Arguments&...> format,
                               const Arguments&... arguments) const {
-    fail_at(path, LAM_ERROR_VALUE, fmt::vformat(format, fmt::make_format_args(arguments...)));
+    fail_at(path, LAM_ERROR_VALUE,
+            fmt::vformat(format_text(format), fmt::make_format_args(arguments...)));
   }
 
   std::string name;

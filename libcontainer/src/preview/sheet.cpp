@@ -1,12 +1,11 @@
 // Laying a sheet out, as text or as HTML.
 #include "preview/sheet.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <clocale>
 #include <cwchar>
 
+#include "lamina/support/format.hpp"
 #include "lamina/support/utf8.hpp"
 
 namespace lamina::previews {

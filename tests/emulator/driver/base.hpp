@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cuda.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdint>
 #include <string>

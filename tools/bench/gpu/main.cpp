@@ -1,6 +1,4 @@
 // lamina-gpu-bench: Lamina's time on cuda:0, beside the device's copy, cuBLAS and other libraries.
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <cstdio>

@@ -1,8 +1,6 @@
 // The boundary between exceptions inside a library and errors on the C ABI.
 #pragma once
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cstring>
 #include <new>
@@ -10,6 +8,7 @@
 #include <string_view>
 
 #include "lamina/error.hpp"
+#include "lamina/support/format.hpp"
 
 namespace lamina {
 
@@ -23,14 +22,14 @@ namespace lamina {
 template <class... Arguments>
 [[noreturn]] void fail(int32_t kind, fmt::format_string<const Arguments&...> format,
                        const Arguments&... arguments) {
-  vfail(kind, LAM_CODE_NONE, format, fmt::make_format_args(arguments...));
+  vfail(kind, LAM_CODE_NONE, format_text(format), fmt::make_format_args(arguments...));
 }
 
 /// Throws a LAM_ERROR_VALUE with one of the LAM_CODE_* codes.
 template <class... Arguments>
 [[noreturn]] void fail_with_code(int32_t code, fmt::format_string<const Arguments&...> format,
                                  const Arguments&... arguments) {
-  vfail(LAM_ERROR_VALUE, code, format, fmt::make_format_args(arguments...));
+  vfail(LAM_ERROR_VALUE, code, format_text(format), fmt::make_format_args(arguments...));
 }
 
 /// The exception being handled, as an error. The only place where one becomes the other.
