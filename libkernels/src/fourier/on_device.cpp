@@ -15,11 +15,6 @@ Array room_for(const Array& x) {
   return new_array(number_type(tag_of(x)), x.shape(), processor_of(x));
 }
 
-void finish(DeviceJob& job, const Array& to, Register values) {
-  job.store(number_type(tag_of(to)), {to.data(), 0, to.strides()}, values);
-  job.run();
-}
-
 /// The rows themselves if the back end can read them, or else a copy.
 Array dense_rows(const Array& rows, Tag complex) {
   const bool is_aligned = reinterpret_cast<uintptr_t>(rows.data()) % size_of(complex) == 0;
@@ -34,12 +29,13 @@ Array dense_rows(const Array& rows, Tag complex) {
 Array hermitian_rows(const Array& rows, const Transform& how) {
   Array copy = room_for(rows);
   DeviceJob job(processor_of(rows), rows.shape());
-  finish(job, copy,
-         job.call("T formula(T x, int64_t k, int64_t n, bool keeps) {"
-                  " return T{x.re, k == 0 || 2 * k == n ? 0 : keeps ? x.im : -x.im}; }",
-                  tag_of(rows),
-                  {job.read(rows), linalg::last_coordinates(job, {1}), job.constant(how.length),
-                   job.constant(how.is_inverse)}));
+  linalg::store(job, copy,
+                job.call("T formula(T x, int64_t k, int64_t n, bool keeps) {"
+                         " return T{x.re, k == 0 || 2 * k == n ? 0 : keeps ? x.im : -x.im}; }",
+                         tag_of(rows),
+                         {job.read(rows), linalg::last_coordinates(job, {1}),
+                          job.constant(how.length), job.constant(how.is_inverse)}));
+  job.run();
   return copy;
 }
 
@@ -49,12 +45,13 @@ void store_scaled(const Array& to, const Array& sums, double scale, bool conjuga
   const Tag tag = tag_of(to);
   const auto factor = [&](double value) { return job.convert(job.constant(value), real_tag(tag)); };
   const Register values = job.read(sums);
-  finish(
+  linalg::store(
       job, to,
       is_complex(tag)
           ? job.call("T formula(T x, Real<T> re, Real<T> im) { return T{x.re * re, x.im * im}; }",
                      tag, {values, factor(scale), factor(conjugates ? -scale : scale)})
           : job.call("T formula(T x, T y) { return x * y; }", tag, {values, factor(scale)}));
+  job.run();
 }
 
 Transforms::Kind kind_of(const Transform& how) {

@@ -47,7 +47,7 @@ class Sampler {
   void run(Place row, Place column) {
     const Register value =
         row.weight == backend::kNone ? pixel(row.pixel, column.pixel) : interpolate(row, column);
-    job_.store(number_type(tag_), {result_.data(), 0, result_.strides()}, value);
+    store(job_, result_, value);
     job_.run();
   }
 

@@ -74,9 +74,10 @@ void trace_back(const Matrix& image, const Target& target, Turn turn, double shi
 template <class T>
 void rotate_nearest(Matrix image, const Target& target, Turn turn, const void* filler) {
   const T fill = *static_cast<const T*>(filler);
+  constexpr auto kWhole = static_cast<int64_t>(kNearestShift);
   trace_back<T>(image, target, turn, kNearestShift, [=](double y, double x) {
-    const auto row = static_cast<uint64_t>(static_cast<int64_t>(y) - 1);
-    const auto column = static_cast<uint64_t>(static_cast<int64_t>(x) - 1);
+    const auto row = static_cast<uint64_t>(static_cast<int64_t>(y) - kWhole);
+    const auto column = static_cast<uint64_t>(static_cast<int64_t>(x) - kWhole);
     if (row >= static_cast<uint64_t>(image.rows) ||
         column >= static_cast<uint64_t>(image.columns)) {
       return fill;
@@ -88,12 +89,13 @@ void rotate_nearest(Matrix image, const Target& target, Turn turn, const void* f
 template <class T>
 void rotate_bilinear(Matrix image, const Target& target, Turn turn, const void* filler) {
   const T fill = *static_cast<const T*>(filler);
+  constexpr auto kWhole = static_cast<int64_t>(kBilinearShift);
   trace_back<T>(image, target, turn, kBilinearShift, [=](double y, double x) {
-    const int64_t top = static_cast<int64_t>(y) - 2;
-    const int64_t left = static_cast<int64_t>(x) - 2;
+    const int64_t top = static_cast<int64_t>(y) - kWhole;
+    const int64_t left = static_cast<int64_t>(x) - kWhole;
     const auto sample = [&](const auto& at) {
-      const auto down = weight_of<T>(y - static_cast<double>(top + 2));
-      const auto across = weight_of<T>(x - static_cast<double>(left + 2));
+      const auto down = weight_of<T>(y - static_cast<double>(top + kWhole));
+      const auto across = weight_of<T>(x - static_cast<double>(left + kWhole));
       return interpolate<T>(at(top, left), at(top, left + 1), at(top + 1, left),
                             at(top + 1, left + 1), down, across);
     };

@@ -83,7 +83,10 @@ Array transpose_matrices(const Array& x) {
   return x.transpose(std::span<const int32_t>(axes));
 }
 
-Array diagonals_of(const Array& x) {
+Array diagonals_of(const Array& matrices, int64_t offset) {
+  offset = std::clamp(offset, -extent(matrices, -2), extent(matrices, -1));
+  const Array x =
+      matrices(ellipsis, Slice{std::max<int64_t>(-offset, 0)}, Slice{std::max<int64_t>(offset, 0)});
   Ints shape(x.shape());
   Ints strides(x.strides());
   shape.pop_back();

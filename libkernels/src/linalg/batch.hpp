@@ -35,8 +35,8 @@ Array parts_of(const Array& x);
 /// A view with the last two dimensions swapped.
 Array transpose_matrices(const Array& x);
 
-/// A view of the main diagonal of each matrix.
-Array diagonals_of(const Array& x);
+/// A view of a diagonal of each matrix. A positive offset moves it up, and any is allowed.
+Array diagonals_of(const Array& matrices, int64_t offset = 0);
 
 /// The extent of a dimension, counted from the end: -1 is the last.
 inline int64_t extent(const Array& x, int32_t axis) { return x.shape()[x.ndim() + axis]; }

@@ -1,9 +1,8 @@
 // Functions of vectors and matrices that are made of others, and so run wherever those do.
-#include <algorithm>
-#include <limits>
+#include <array>
+#include <vector>
 
 #include "engine/apply.hpp"
-#include "engine/host.hpp"
 #include "lamina/support/guard.hpp"
 #include "linalg/define.hpp"
 #include "linalg/factorisations.hpp"
@@ -38,10 +37,7 @@ Results cross(const Arguments& in) {
 
 Results diagonal(const Arguments& in) {
   require_dimensions(in.x, 2, "x");
-  const int64_t offset = std::clamp(in.call.integer("offset"), -extent(in.x, -2), extent(in.x, -1));
-  const Slice rows{std::max<int64_t>(-offset, 0)};
-  const Slice columns{std::max<int64_t>(offset, 0)};
-  return {diagonals_of(in.x(ellipsis, rows, columns)).copy()};
+  return {diagonals_of(in.x, in.call.integer("offset")).copy()};
 }
 
 Results matrix_power(const Arguments& in) {
@@ -67,18 +63,8 @@ Results matrix_power(const Arguments& in) {
 
 Results matrix_rank(const Arguments& in) {
   require_dimensions(in.x, 2, "x");
-  if (in.y && is_complex(tag_of(in.y))) fail(LAM_ERROR_TYPE, "rtol must be real, not complex");
-  if (in.y && host_value(call("all", {apply("greater_equal", {in.y, 0})})).integer == 0) {
-    fail(LAM_ERROR_VALUE, "rtol must be at least 0");
-  }
-  const Array values = singular_values(in.x);
-  const double epsilon = tag_of(values) == LAM_TAG_FLOAT32 ? std::numeric_limits<float>::epsilon()
-                                                           : std::numeric_limits<double>::epsilon();
-  const double usual = epsilon * static_cast<double>(std::max(extent(in.x, -2), extent(in.x, -1)));
-  const Array rtol = in.y ? as_columns(within_reach(in.y, processor_of(values))) : Array();
-  const Array cutoffs =
-      apply("multiply", {values(ellipsis, Slice{0, 1}), rtol ? Value(rtol) : Value(usual)});
-  return {call("count_nonzero", {apply("greater", {values, cutoffs}), -1})};
+  check_rtol(in.y);
+  return {call("count_nonzero", {above_cutoff(in.x, singular_values(in.x), in.y), -1})};
 }
 
 }  // namespace

@@ -75,10 +75,6 @@ Register read_part(DeviceJob& job, const Array& from, Part part) {
   return job.read(View::of(from.get(), job.shape().size()), {.when = is_kept});
 }
 
-void store(DeviceJob& job, const Array& to, Register values) {
-  job.store(number_type(tag_of(to)), {to.data(), 0, to.strides()}, values);
-}
-
 /// Copies a part of each matrix, of whose diagonal only the real parts count. Returns the position
 /// of the first in which that part is not finite, or -1.
 int64_t copy_finite(const Array& to, const Array& from, Part part) {

@@ -41,14 +41,9 @@ void sum_pairs(const char* formula, const Ints& batch, const Array& left, const 
 /// Nothing unless the back end can read the run where it is.
 std::optional<backend::Factors> factors_of(const Matrix& run, int64_t size) {
   if (reinterpret_cast<uintptr_t>(run.data) % size != 0 || run.step < 0) return {};
-  for (const bool transposed : {false, true}) {
-    const Matrix stored = transposed ? run.transposed() : run;
-    const int64_t leading = stored.rows > 1 ? stored.row_stride / size : stored.columns;
-    if ((stored.column_stride == size || stored.columns == 1) && leading >= stored.columns) {
-      return backend::Factors{run.data, transposed, leading, run.step / size};
-    }
-  }
-  return {};
+  const std::optional<DenseLines> lines = dense_lines(run, size);
+  if (!lines) return {};
+  return backend::Factors{run.data, lines->are_columns, lines->leading, run.step / size};
 }
 
 /// The matrices themselves if the back end can read every run of them, and otherwise a copy.

@@ -243,21 +243,14 @@ Results lstsq(const Arguments& in) {
 }
 
 Results pinv(const Arguments& in) {
-  const Shape shape(in.x);
-  if (in.y && is_complex(tag_of(in.y))) fail(LAM_ERROR_TYPE, "rtol must be real, not complex");
-  if (in.y && host_value(call("all", {apply("greater_equal", {in.y, 0})})).integer == 0) {
-    fail(LAM_ERROR_VALUE, "rtol must be at least 0");
-  }
+  require_dimensions(in.x, 2, "x");
+  check_rtol(in.y);
   const Results parts = decompose_singular(in.x, false);
   const Array& values = parts[1];
   const Array rtol =
-      in.y ? as_columns(convert(within_reach(in.y, processor_of(values)), tag_of(values)))
-           : Array();
-  const Array cutoffs = apply(
-      "multiply",
-      {values(ellipsis, Slice{0, 1}), rtol ? Value(rtol) : default_cutoff(shape, tag_of(values))});
+      in.y ? convert(within_reach(in.y, processor_of(values)), tag_of(values)) : Array();
   const Array weights =
-      call("where", {apply("greater", {values, cutoffs}), apply("divide", {1, values}), 0});
+      call("where", {above_cutoff(in.x, values, rtol), apply("divide", {1, values}), 0});
   const Array right = apply("multiply", {conjugated(parts[2]), as_columns(weights)});
   return {matrix_product(transpose_matrices(right), transpose_matrices(conjugated(parts[0])))};
 }
@@ -280,6 +273,20 @@ Array singular_values(const Array& x) {
                kDiverges);
   });
   return values;
+}
+
+void check_rtol(const Array& rtol) {
+  if (!rtol) return;
+  if (is_complex(tag_of(rtol))) fail(LAM_ERROR_TYPE, "rtol must be real, not complex");
+  if (host_value(call("all", {apply("greater_equal", {rtol, 0})})).integer == 0) {
+    fail(LAM_ERROR_VALUE, "rtol must be at least 0");
+  }
+}
+
+Array above_cutoff(const Array& x, const Array& values, const Array& rtol) {
+  const Array given = rtol ? as_columns(within_reach(rtol, processor_of(values))) : Array();
+  const Value factor = given ? Value(given) : default_cutoff(Shape(x), tag_of(values));
+  return apply("greater", {values, apply("multiply", {values(ellipsis, Slice{0, 1}), factor})});
 }
 
 void add_factorisations(Table& table) {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "engine/numbers.hpp"
 
@@ -39,6 +40,27 @@ struct Matrix {
     return transposed().some_rows(first, count).transposed();
   }
 };
+
+/// How BLAS and its kin read a matrix: as dense lines, `leading` elements apart.
+struct DenseLines {
+  bool are_columns;
+  int64_t leading;
+};
+
+/// Nothing unless the rows or the columns are dense, do not overlap, and are at most `most`
+/// elements apart.
+inline std::optional<DenseLines> dense_lines(const Matrix& matrix, int64_t size,
+                                             int64_t most = INT64_MAX) {
+  for (const bool transposed : {false, true}) {
+    const Matrix stored = transposed ? matrix.transposed() : matrix;
+    const int64_t leading = stored.rows > 1 ? stored.row_stride / size : stored.columns;
+    if ((stored.column_stride == size || stored.columns == 1) && leading >= stored.columns &&
+        leading <= most) {
+      return DenseLines{transposed, leading};
+    }
+  }
+  return {};
+}
 
 /// Tables of loops are in the order float32, float64, complex64, complex128, and then the integers
 /// of 32 and of 64 bits, whose sign makes no difference to a sum of products.

@@ -50,13 +50,8 @@ constexpr int64_t kLongest = int64_t{1} << 20;
 
 /// The matrix itself if BLAS can read it, and otherwise a copy.
 blas::Factor factor_of(const Matrix& matrix, int64_t size, Scratch& scratch) {
-  for (const bool transposed : {false, true}) {
-    const Matrix stored = transposed ? matrix.transposed() : matrix;
-    const int64_t stride = stored.rows > 1 ? stored.row_stride / size : stored.columns;
-    if ((stored.column_stride == size || stored.columns == 1) && stride >= stored.columns &&
-        stride <= std::numeric_limits<blas::Int>::max()) {
-      return {stored.data, static_cast<blas::Int>(stride), transposed};
-    }
+  if (const auto lines = dense_lines(matrix, size, std::numeric_limits<blas::Int>::max())) {
+    return {matrix.data, static_cast<blas::Int>(lines->leading), lines->are_columns};
   }
   const bool transposed = std::abs(matrix.row_stride) < std::abs(matrix.column_stride);
   const Matrix copy = scratch.copy(transposed ? matrix : matrix.transposed(), size);

@@ -38,6 +38,11 @@ void eigh_on_device(const MatrixBatch& batch, bool upper, bool with_vectors);
 
 // ---- For jobs ----
 
+/// Has the job write its values to a strided array of its shape and their type.
+inline void store(DeviceJob& job, const Array& to, Register values) {
+  job.store(number_type(tag_of(to)), {to.data(), 0, to.strides()}, values);
+}
+
 /// Runs the job, and gives the first position in C order at which `truth` holds, or -1.
 inline int64_t run_and_find(DeviceJob& job, backend::Register truth) {
   job.refuse(truth);

@@ -131,12 +131,8 @@ Results tensordot(const Arguments& in) {
 
 Results trace(const Arguments& in) {
   require_dimensions(in.x, 2, "x");
-  const int64_t rows = extent(in.x, -2);
-  const int64_t columns = extent(in.x, -1);
-  const int64_t offset = std::clamp(in.call.integer("offset"), -rows, columns);
-  const Array corner =
-      in.x(ellipsis, Slice{std::max<int64_t>(-offset, 0)}, Slice{std::max<int64_t>(offset, 0)});
-  return {call("sum", {diagonals_of(corner), -1}, {{"dtype", in.call.value("dtype")}})};
+  const Array diagonals = diagonals_of(in.x, in.call.integer("offset"));
+  return {call("sum", {diagonals, -1}, {{"dtype", in.call.value("dtype")}})};
 }
 
 /// Matrices with a row for each variable.
