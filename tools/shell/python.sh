@@ -9,6 +9,8 @@ python=$venv/bin/python
 make_environment() {
   local venv=$1 requirements=$2 base=${PYTHON:-python3} wanted
   local python=$venv/bin/python
+  # A link leads to an environment that is kept elsewhere, and making it anew would empty that.
+  [[ -L $venv ]] && return
   "$base" -c 'import ensurepip, os, sysconfig
 os.stat(sysconfig.get_path("include") + "/Python.h")' 2>/dev/null ||
     need_packages python3-dev python3-venv
