@@ -2,7 +2,6 @@
 
 #include <array>
 #include <bit>
-#include <cmath>
 #include <numeric>
 
 #include "sort/work.hpp"
@@ -19,8 +18,6 @@ constexpr int kMostBinBits = 11;
 /// From this length on, a row is worth several threads.
 constexpr int64_t kLeastSharedRow = 1 << 14;
 constexpr int64_t kNanosecondsEach = 8;
-
-int width_of(uint64_t number) { return static_cast<int>(std::bit_width(number)); }
 
 /// Maps keys to bins of equal width. It closes the gap around zero, which for floats is most of
 /// their range.
@@ -262,87 +259,6 @@ bool sort_monotone(K* keys, int64_t count) {
   return true;
 }
 
-/// Keys within so narrow a range are put in order by counting them.
-constexpr uint64_t kMostCounted = 4096;
-
-/// How a key and its position share 64 bits. The key may lose its last `dropped` bits.
-struct Packing {
-  Packing(const KeyBounds<int64_t>& bounds, int64_t longest)
-      : position_bits(width_of(longest - 1)) {
-    // Keys of both signs keep them, so that the gap between them stays where Binning looks for it.
-    const bool has_signs = bounds.least < 0 && bounds.greatest >= 0;
-    origin = has_signs ? 0 : bounds.least;
-    const uint64_t reach = has_signs ? std::max(~bounds.least, bounds.greatest) : bounds.range();
-    dropped = std::max(0, width_of(reach) + position_bits - 63);
-  }
-
-  int64_t pack(int64_t key, int64_t position) const {
-    return ((key - origin) >> dropped) << position_bits | position;
-  }
-  int64_t position(int64_t packed) const { return packed & ((int64_t{1} << position_bits) - 1); }
-  bool are_tied(int64_t left, int64_t right) const { return (left ^ right) >> position_bits == 0; }
-
-  int position_bits;
-  int dropped;
-  int64_t origin;
-};
-
-/// Calls `body(start, end, from, to)` for pieces of the rows: a row's items, and the piece's.
-void for_row_pieces(const Ranges& rows, int64_t each, const auto& body) {
-  for_spans(rows.total(), each, [&](int64_t begin, int64_t end) {
-    int64_t row = 0;
-    for (int64_t step = std::bit_floor<uint64_t>(rows.count); step > 0; step /= 2) {
-      if (row + step < rows.count && rows.at(row + step) <= begin) row += step;
-    }
-    for (; begin < end; ++row) {
-      const int64_t row_end = rows.at(row + 1);
-      body(rows.at(row), row_end, begin, std::min(row_end, end));
-      begin = row_end;
-    }
-  });
-}
-
-/// Puts positions in the order of their keys, which differ only in the bits that packing dropped.
-void break_ties(const int64_t* keys, int64_t* order, uint8_t* is_first, int64_t count) {
-  const auto precedes = [keys](int64_t left, int64_t right) { return keys[left] < keys[right]; };
-  if (count <= 16) {
-    for (int64_t i = 1; i < count; ++i) {
-      for (int64_t j = i; j > 0 && precedes(order[j], order[j - 1]); --j) {
-        std::swap(order[j], order[j - 1]);
-      }
-    }
-  } else if (!std::is_sorted(order, order + count, precedes)) {
-    std::vector<int64_t> tied(count);
-    std::vector<int64_t> moves(count);
-    for (int64_t i = 0; i < count; ++i) tied[i] = keys[order[i]];
-    argsort_rows(tied.data(), {1, count}, moves.data());
-    for (int64_t& move : moves) move = order[move];
-    std::copy(moves.begin(), moves.end(), order);
-  }
-  if (is_first == nullptr) return;
-  for (int64_t i = 1; i < count; ++i) is_first[i] = precedes(order[i - 1], order[i]);
-}
-
-/// Two keys between which those near a rank very likely lie, going by a sample.
-template <class K>
-std::pair<K, K> bracket(const K* keys, int64_t count, int64_t rank) {
-  const auto size = static_cast<int64_t>(std::pow(static_cast<double>(count), 2.0 / 3));
-  const int64_t step = count / size;
-  std::vector<K> sample(size);
-  uint64_t state = 0;
-  for (int64_t i = 0; i < size; ++i) {
-    state = state * 6364136223846793005 + 1442695040888963407;  // breaks up periodic data
-    sample[i] = keys[part_start(count, i, size) + static_cast<int64_t>(state >> 32) % step];
-  }
-  sort_rows(sample.data(), {1, size});
-  const double share = static_cast<double>(rank) / static_cast<double>(count);
-  const double expected = share * static_cast<double>(size);
-  const double margin = 3.5 * std::sqrt(expected * (1 - share)) + 4;
-  const auto low = static_cast<int64_t>(expected - margin);
-  const auto high = static_cast<int64_t>(expected + margin);
-  return {low > 0 ? sample[low] : kLeastKey<K>, high < size ? sample[high] : kGreatestKey<K>};
-}
-
 }  // namespace
 
 template <class K>
@@ -387,100 +303,8 @@ void sort_rows(K* keys, const Ranges& rows) {
   }
 }
 
-void argsort_rows(const int64_t* keys, const Ranges& rows, int64_t* order, uint8_t* is_first) {
-  const int64_t total = rows.total();
-  if (total == 0) return;
-  const KeyBounds<int64_t> bounds = bounds_of(keys, total);
-  if (rows.count == 1 && is_first == nullptr && bounds.range() < kMostCounted &&
-      static_cast<int64_t>(bounds.range()) < total) {
-    const auto bin_of = [keys, least = bounds.least](int64_t i) { return keys[i] - least; };
-    const Tally tally(total, static_cast<int64_t>(bounds.range()) + 1, bin_of);
-    return tally.scatter(order, bin_of, [](int64_t i) { return i; });
-  }
-  const Packing shared(bounds, longest_row(rows));
-  const Scratch<int64_t> scratch(total);
-  int64_t* const packed = scratch.data();
-  for_row_pieces(rows, 1, [&](int64_t start, int64_t, int64_t from, int64_t to) {
-    const Packing packing = shared;
-    for (int64_t i = from; i < to; ++i) packed[i] = packing.pack(keys[i], i - start);
-  });
-  sort_rows(packed, rows);
-
-  const bool minds_ties = shared.dropped > 0 || is_first != nullptr;
-  for_row_pieces(rows, 2, [&](int64_t start, int64_t end, int64_t from, int64_t to) {
-    const Packing packing = shared;
-    const auto follows_tie = [&](int64_t i) { return packing.are_tied(packed[i - 1], packed[i]); };
-    if (packing.dropped > 0) {
-      // A run of ties belongs to the piece in which it begins.
-      while (from > start && from < to && follows_tie(from)) ++from;
-      if (from == to) return;
-      while (to < end && follows_tie(to)) ++to;
-    }
-    for (int64_t i = from; i < to; ++i) order[i] = packing.position(packed[i]);
-    if (!minds_ties) return;
-    if (is_first != nullptr) {
-      for (int64_t i = from; i < to; ++i) is_first[i] = i == start || !follows_tie(i);
-    }
-    if (packing.dropped == 0) return;
-    for (int64_t i = from + 1; i < to; ++i) {
-      if (!follows_tie(i)) continue;
-      const int64_t run = i - 1;
-      while (i < to && follows_tie(i)) ++i;
-      break_ties(keys + start, order + run, is_first != nullptr ? is_first + run : nullptr,
-                 i - run);
-    }
-  });
-}
-
-template <class K>
-void select_keys(const K* keys, int64_t count, int64_t rank, std::span<K> selected) {
-  using U = std::make_unsigned_t<K>;
-  constexpr int64_t kBlock = 1024;
-  struct Part {
-    int64_t below = 0;
-    std::vector<K> between;
-  };
-  std::pair<K, K> limits{kLeastKey<K>, kGreatestKey<K>};
-  if (count >= kLeastSelected) limits = bracket(keys, count, rank);
-  // If the sample misled, the second round takes every key.
-  for (;; limits = {kLeastKey<K>, kGreatestKey<K>}) {
-    std::vector<Part> parts(part_count(count, 1));
-    for_parts(count, std::ssize(parts), 1, [&](int64_t part, int64_t begin, int64_t end) {
-      const K low = limits.first;
-      const U range = static_cast<U>(limits.second) - static_cast<U>(low);
-      int64_t below = 0;
-      for (; begin < end; begin += kBlock) {
-        K block[kBlock];
-        int64_t kept = 0;
-        for (const K key : std::span(keys + begin, std::min(kBlock, end - begin))) {
-          block[kept] = key;
-          kept += static_cast<U>(key) - static_cast<U>(low) <= range;
-          below += key < low;
-        }
-        parts[part].between.insert(parts[part].between.end(), block, block + kept);
-      }
-      parts[part].below = below;
-    });
-    int64_t place = rank;
-    int64_t size = 0;
-    for (const Part& part : parts) {
-      place -= part.below;
-      size += std::ssize(part.between);
-    }
-    if (place < 0 || place + std::ssize(selected) > size) continue;
-    const Scratch<K> between(size);
-    K* next = between.data();
-    for (const Part& part : parts) next = std::copy(part.between.begin(), part.between.end(), next);
-    sort_rows(between.data(), {1, size});
-    std::copy_n(between.data() + place, selected.size(), selected.begin());
-    return;
-  }
-}
-
 template KeyBounds<int64_t> bounds_of(const int64_t*, int64_t);
 template void sort_rows(int32_t*, const Ranges&);
 template void sort_rows(int64_t*, const Ranges&);
-template void select_keys(const int32_t*, int64_t, int64_t, std::span<int32_t>);
-template void select_keys(const int64_t*, int64_t, int64_t, std::span<int64_t>);
 
 }  // namespace lamina
