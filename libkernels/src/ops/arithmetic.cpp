@@ -98,7 +98,7 @@ constexpr Row kRows[] = {
      .identity = 1},
     {.name = "divide",
      .description = "The quotient of each pair of elements; integers give float64.",
-     .loops = loops < kFloats | kComplex > (LAMINA_FORMULA(T, (T x, T y), x / y)),
+     .loops = loops<(kFloats | kComplex)>(LAMINA_FORMULA(T, (T x, T y), x / y)),
      .rules = {.integers_as_float64 = true},
      .nanoseconds = 0.3F,
      .aliases = {"true_divide"}},
@@ -134,7 +134,7 @@ constexpr Row kRows[] = {
      .rules = {.refuses_bools = true}},
     {.name = "abs",
      .description = "The magnitude of each element.",
-     .loops = loops < kBool | kNumbers > (LAMINA_FORMULA(Real<T>, (T x), magnitude(x))),
+     .loops = loops<(kBool | kNumbers)>(LAMINA_FORMULA(Real<T>, (T x), magnitude(x))),
      .aliases = {"absolute"}},
 };
 

@@ -44,8 +44,8 @@ constexpr Row kRows[] = {
      .rules = kCompares},
     {.name = "not_equal",
      .description = "Whether x1 != x2, for each pair of elements.",
-     .loops = signless_loops < kBool | kNumbers > (LAMINA_FORMULA(bool, (T x, T y), x != y)) +
-                                                      LAMINA_MIXED_SIGNS(!is_same(x, y)),
+     .loops = signless_loops<(kBool | kNumbers)>(LAMINA_FORMULA(bool, (T x, T y), x != y)) +
+              LAMINA_MIXED_SIGNS(!is_same(x, y)),
      .rules = kCompares},
     {.name = "less",
      .description = "Whether x1 < x2, for each pair of elements.",
@@ -75,7 +75,7 @@ constexpr Row kRows[] = {
      .loops = loops<kOrdered>(LAMINA_FORMULA(T, (T x, T y), x > y || is_nan(x) ? x : y))},
     {.name = "isnan",
      .description = "Whether each element is NaN, which is a value and not a missing one.",
-     .loops = signless_loops < kBool | kNumbers > (LAMINA_FORMULA(bool, (T x), is_nan(x)))},
+     .loops = signless_loops<(kBool | kNumbers)>(LAMINA_FORMULA(bool, (T x), is_nan(x)))},
 };
 
 }  // namespace
