@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstring>
+#include <string>
 
 #include "lamina/runtime.h"
 #include "support/catch.hpp"
@@ -9,14 +10,16 @@
 namespace lamina::test {
 
 /// Runs `body` once on each SIMD target that this machine has.
-inline void on_each_target(const auto& body) {
-  const char* before = lam_simd_target();
+void on_each_target(const auto& body) {
+  struct Restore {
+    std::string name = lam_simd_target();
+    ~Restore() { lam_error_release(lam_set_simd_target(name.data(), name.size())); }
+  } const restore;
   for (int32_t i = 0; const char* name = lam_simd_available(i); ++i) {
-    INFO("target " << name);
     check(lam_set_simd_target(name, std::strlen(name)));
+    INFO("target " << name);
     body();
   }
-  check(lam_set_simd_target(before, std::strlen(before)));
 }
 
 class ThreadLimit {

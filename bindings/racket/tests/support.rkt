@@ -10,7 +10,6 @@
          check-close
          check-fails
          on-cpu
-         on-gpu?
          with-data
          skip
          seeded)
@@ -36,8 +35,6 @@
 
 (define-syntax-rule (on-cpu body ...)
   (parameterize ([current-device 'cpu]) body ...))
-
-(define (on-gpu?) (not (eq? (current-device) 'cpu)))
 
 (define (skip reason) (printf "skipped: ~a\n" reason))
 
