@@ -14,8 +14,9 @@
 
 namespace lamina::files {
 
-/// Throws "cannot `action`: reason".
+/// Throws "cannot `action`: reason", or std::bad_alloc.
 [[noreturn]] inline void fail_io(std::string_view action, int code = errno) {
+  if (code == ENOMEM) throw std::bad_alloc();
   throw Error(LAM_ERROR_IO,
               fmt::format("cannot {}: {}", action, std::generic_category().message(code)), code);
 }

@@ -8,10 +8,8 @@
 
 namespace lamina::files {
 
-Settings::Settings(const lam_file_options& options) {
-  if (options.setting_count < 0) fail(LAM_ERROR_VALUE, "the number of options is negative");
-  if (options.setting_count == 0) return;
-  given_ = {&required(options.settings, "settings"), static_cast<size_t>(options.setting_count)};
+Settings::Settings(const lam_file_options& options)
+    : given_(required_list(options.settings, options.setting_count, "settings")) {
   for (const lam_setting& setting : given_) {
     required(setting.name, "the name of a setting");
     required(setting.value, "the value of a setting");

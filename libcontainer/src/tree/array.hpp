@@ -63,13 +63,6 @@ inline const Node& root_of(const lam_array* array, const char* name = "array") {
 /// Throws past LAM_MAX_DIMS.
 void check_ndim(int64_t ndim);
 
-/// An argument that is `count` values.
-template <class T>
-std::span<const T> required_list(const T* values, int64_t count, const char* name) {
-  if (count < 0) fail(LAM_ERROR_VALUE, "the number of '{}' cannot be {}", name, count);
-  return count == 0 ? std::span<const T>() : std::span(&required(values, name), count);
-}
-
 inline std::span<const int64_t> required_shape(const int64_t* shape, int32_t ndim) {
   if (ndim > LAM_MAX_DIMS) check_ndim(ndim);
   return required_list(shape, ndim, "shape");

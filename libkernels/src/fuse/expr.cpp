@@ -11,12 +11,6 @@ using namespace lamina::fuse;
 
 namespace {
 
-template <class T>
-std::span<const T> required_list(const T* items, int64_t count, const char* name) {
-  if (count < 0) fail(LAM_ERROR_VALUE, "the count of '{}' is negative", name);
-  return {count > 0 ? &required(items, name) : nullptr, static_cast<size_t>(count)};
-}
-
 std::span<Node* const> required_nodes(const lam_expr* const* exprs, int64_t count,
                                       const char* name) {
   for (const lam_expr* expr : required_list(exprs, count, name)) required_handle(expr, name);

@@ -64,8 +64,9 @@ std::string describe_accepted(uint32_t accepts) {
     fail(LAM_ERROR_TYPE, "argument '{}' must be {}, not {}", parameter.name,
          describe_accepted(parameter.accepts), kKindNames[value.kind]);
   }
-  if ((kind & kHandleKinds) != 0 || ((kind & kListKinds) != 0 && value.size > 0)) {
-    required_handle(value.data, parameter.name);
+  if ((kind & kHandleKinds) != 0) required_handle(value.data, parameter.name);
+  if ((kind & kListKinds) != 0) {
+    required_text(static_cast<const char*>(value.data), value.size, parameter.name);
   }
   for (const lam_array* array : arrays_of(value)) required_handle(array, parameter.name);
 }
@@ -76,12 +77,6 @@ void check_argument(const Parameter& parameter, const lam_value& value) {
     if ((kind & kAcceptsNumber) != 0 || (kind == kAcceptsArray && value.data != nullptr)) return;
   }
   check_fully(parameter, value);
-}
-
-template <class T>
-std::span<const T> required_list(const T* items, int64_t count, const char* name) {
-  if (count < 0) fail(LAM_ERROR_VALUE, "the count of '{}' is negative", name);
-  return {count > 0 ? &required(items, name) : nullptr, static_cast<size_t>(count)};
 }
 
 [[gnu::cold]] lam_error* error_in(const lam_function& function) noexcept {

@@ -13,11 +13,6 @@ namespace {
 
 using Selectors = std::span<const lam_selector>;
 
-Selectors required_key(const lam_selector* key, int64_t count) {
-  if (count < 0) fail(LAM_ERROR_VALUE, "the count of 'key' is negative");
-  return {count > 0 ? &required(key, "key") : nullptr, static_cast<size_t>(count)};
-}
-
 bool has_arrays(Selectors key) {
   return std::any_of(key.begin(), key.end(),
                      [](const auto& item) { return item.array != nullptr; });
@@ -222,7 +217,7 @@ lam_error* lam_select(const lam_array* array, const lam_selector* key, int64_t c
                       lam_array** out) {
   return produce(out, [&] {
     const Array source = Array::borrow(required_handle(array, "array"));
-    const Selectors selectors = required_key(key, count);
+    const Selectors selectors = required_list(key, count, "key");
     if (!has_arrays(selectors)) return view_of(source, selectors);
     const ArrayKey parsed(source, selectors);
     return parsed.select(parsed.view(), false).read();
@@ -232,12 +227,14 @@ lam_error* lam_select(const lam_array* array, const lam_selector* key, int64_t c
 lam_error* lam_select_assign(const lam_array* target, const lam_selector* key, int64_t count,
                              const lam_array* source) {
   return guard([&] {
-    assign(target, required_key(key, count), {Array::borrow(required_handle(source, "source"))});
+    assign(target, required_list(key, count, "key"),
+           {Array::borrow(required_handle(source, "source"))});
   });
 }
 
 lam_error* lam_select_assign_recorded(const lam_array* target, const lam_selector* key,
                                       int64_t count, const lam_builder* source) {
-  return guard(
-      [&] { assign(target, required_key(key, count), {{}, required_handle(source, "source")}); });
+  return guard([&] {
+    assign(target, required_list(key, count, "key"), {{}, required_handle(source, "source")});
+  });
 }

@@ -22,10 +22,8 @@ namespace {
 using Names = std::unordered_map<std::string_view, Object>;
 
 Names read_names(const lam_named* given, int64_t count) {
-  if (count < 0) fail(LAM_ERROR_VALUE, "argument 'name_count' is negative");
   Names names;
-  for (int64_t i = 0; i < count; ++i) {
-    const lam_named& named = (&required(given, "names"))[i];
+  for (const lam_named& named : required_list(given, count, "names")) {
     const std::string_view name = required_text(named.name, named.name_size, "name");
     if (!names.emplace(name, from_value(named.value)).second) {
       fail(LAM_ERROR_VALUE, "the name '{}' is given twice", name);

@@ -2,10 +2,10 @@
 #include <map>
 #include <memory>
 
+#include "lamina/support/guard.hpp"
 #include "lamina/type_apply.h"
 #include "match/compare.hpp"
 #include "text/print.hpp"
-#include "tree/arguments.hpp"
 #include "tree/build.hpp"
 #include "tree/shape.hpp"
 
@@ -63,7 +63,7 @@ class Applier {
       : signature_(signature), options_(options), result_(result) {}
 
   void run(std::span<const Node* const> inputs) {
-    const auto outputs = required_span(options_.outputs, options_.output_count, "outputs");
+    const auto outputs = required_list(options_.outputs, options_.output_count, "outputs");
     check_counts(inputs.size(), outputs.size());
     result_.inputs = signature_.number;
     result_.borrowed.push_back(share(signature_));
@@ -300,7 +300,7 @@ lam_error* lam_type_apply(const lam_type* signature, const lam_type* const* inpu
     const lam_apply_options given = read_options(options);
     auto result = std::make_unique<lam_application>();
     Applier(required(signature, "signature"), given, *result)
-        .run(required_span(inputs, count, "inputs"));
+        .run(required_list(inputs, count, "inputs"));
     return result;
   });
 }

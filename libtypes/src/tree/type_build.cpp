@@ -1,6 +1,6 @@
 // The C functions of lamina/type_build.h.
+#include "lamina/support/guard.hpp"
 #include "text/print.hpp"
-#include "tree/arguments.hpp"
 #include "tree/build.hpp"
 #include "tree/shape.hpp"
 
@@ -11,7 +11,7 @@ namespace {
 lam_error* new_struct(int32_t tag, const lam_member* members, int64_t count,
                       const lam_struct_options* options, lam_type** out) {
   return produce(out, [&] {
-    return make_struct(tag, required_span(members, count, "members"), read_options(options));
+    return make_struct(tag, required_list(members, count, "members"), read_options(options));
   });
 }
 
@@ -47,7 +47,7 @@ lam_error* lam_type_new_bytes(int64_t target_align, lam_type** out) {
 }
 
 lam_error* lam_type_new_categorical(const lam_level* levels, int64_t count, lam_type** out) {
-  return produce(out, [&] { return make_categorical(required_span(levels, count, "levels")); });
+  return produce(out, [&] { return make_categorical(required_list(levels, count, "levels")); });
 }
 
 lam_error* lam_type_new_tuple(const lam_member* members, int64_t count,
@@ -61,7 +61,7 @@ lam_error* lam_type_new_record(const lam_member* members, int64_t count,
 }
 
 lam_error* lam_type_new_union(const lam_member* members, int64_t count, lam_type** out) {
-  return produce(out, [&] { return make_union(required_span(members, count, "members")); });
+  return produce(out, [&] { return make_union(required_list(members, count, "members")); });
 }
 
 lam_error* lam_type_new_ref(const lam_type* target, lam_type** out) {
@@ -85,7 +85,7 @@ lam_error* lam_type_new_var(const int64_t* offsets, int64_t count, const lam_typ
                             lam_type** out) {
   return produce(out, [&] {
     const Node& inner = required(item, "item");
-    return offsets != nullptr ? make_var(required_span(offsets, count, "offsets"), inner)
+    return offsets != nullptr ? make_var(required_list(offsets, count, "offsets"), inner)
                               : make_var(inner);
   });
 }
@@ -136,10 +136,10 @@ lam_error* lam_type_new_signature(const lam_type* const* inputs, int64_t input_c
                                   lam_type** out) {
   return produce(out, [&] {
     Members arguments;
-    for (const Node* input : required_span(inputs, input_count, "inputs")) {
+    for (const Node* input : required_list(inputs, input_count, "inputs")) {
       arguments.add(share(required(input, "an input")));
     }
-    for (const Node* output : required_span(outputs, output_count, "outputs")) {
+    for (const Node* output : required_list(outputs, output_count, "outputs")) {
       arguments.add(share(required(output, "an output")));
     }
     return make_signature(arguments.all(), input_count);

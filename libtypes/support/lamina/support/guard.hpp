@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstring>
 #include <new>
+#include <span>
 #include <stdexcept>
 #include <string_view>
 
@@ -78,9 +79,24 @@ T* required_handle(T* pointer, const char* name) {
   return pointer;
 }
 
-/// A text argument, which may be NULL if it is empty.
+[[noreturn, gnu::cold, gnu::noinline]] inline void fail_count(int64_t count, const char* name) {
+  fail(LAM_ERROR_VALUE, "the count of '{}' is {}: {}", name,
+       count < 0 ? "negative" : "more than memory can hold", count);
+}
+
+/// An argument that is `count` values, which may be NULL if it is empty. A count that no address
+/// space could hold is refused, and with it a -1 that was passed for a size_t.
+template <class T>
+std::span<const T> required_list(const T* values, int64_t count, const char* name) {
+  constexpr uint64_t kMostBytes = uint64_t{1} << 56;
+  if (static_cast<uint64_t>(count) > kMostBytes / sizeof(T)) fail_count(count, name);
+  if (count == 0) return {};
+  return {required_handle(values, name), static_cast<size_t>(count)};
+}
+
+/// The same for text.
 inline std::string_view required_text(const char* data, size_t size, const char* name) {
-  return size == 0 ? std::string_view() : std::string_view(&required(data, name), size);
+  return {required_list(data, static_cast<int64_t>(size), name).data(), size};
 }
 
 /// Refuses the flags of a later version, which would otherwise be ignored.
@@ -108,14 +124,20 @@ inline lam_error* produce_string(lam_string** out, auto&& body) noexcept {
   });
 }
 
+/// Refuses what is the size of no struct: zero, that of a pointer, or whatever memory held.
+inline void check_struct_size(size_t size) {
+  constexpr size_t kLargest = 4096;
+  if (size <= sizeof(size_t) || size % alignof(size_t) != 0 || size > kLargest) {
+    fail(LAM_ERROR_VALUE, "a struct_size of {} is not the sizeof of its struct", size);
+  }
+}
+
 /// A caller's option struct, which may be NULL, or shorter or longer than this library's.
 template <class Options>
 Options read_options(const Options* given) {
   Options options{};
   if (given != nullptr) {
-    if (given->struct_size < sizeof(size_t)) {
-      fail(LAM_ERROR_VALUE, "the options' struct_size is not set");
-    }
+    check_struct_size(given->struct_size);
     const auto* bytes = reinterpret_cast<const char*>(given);
     const size_t known = std::min(given->struct_size, sizeof(Options));
     if (std::any_of(bytes + known, bytes + given->struct_size, [](char b) { return b != 0; })) {
