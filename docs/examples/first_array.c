@@ -1,4 +1,4 @@
-/* Makes an array with missing values, writes through a slice, multiplies and prints.
+/* Makes an array with missing values, writes through a slice, calls functions and prints.
  *
  *   cc first_array.c $(pkg-config --cflags --libs lamina)
  */
@@ -65,6 +65,13 @@ int main(void) {
   check(lam_call("multiply", strlen("multiply"), operands, 2, NULL, 0, &doubled));
   print(doubled);
 
+  const lam_value rows = {.kind = LAM_VALUE_ARRAY, .data = doubled};
+  const lam_named axis = {"axis", strlen("axis"), {.kind = LAM_VALUE_INT, .integer = 1}};
+  lam_array* sums;
+  check(lam_call("sum", strlen("sum"), &rows, 1, &axis, 1, &sums));
+  print(sums);
+
+  lam_array_release(sums);
   lam_array_release(doubled);
   lam_array_release(x);
   return 0;
@@ -73,4 +80,5 @@ int main(void) {
 /* Output:
  * [[1.0, 2.0, 3.0, 4.0], [null, 10.0, null, 10.0]]
  * [[2.0, 4.0, 6.0, 8.0], [null, 20.0, null, 20.0]]
+ * [20.0, 40.0]
  */

@@ -7,7 +7,8 @@ unset PYTHONPATH
 succeeds "${PYTHON:-python3}" -m venv fresh
 succeeds fresh/bin/python -m pip install --no-index --disable-pip-version-check "$build"/*.whl
 fails 1 "No module named 'numpy'" fresh/bin/python -c 'import numpy'
-mentions 'Test passed' fresh/bin/python -m doctest -v "$root/README.md"
+sed -n "/^>>> /,/^\`/ { s/^\`.*//; p }" "$root/README.md" >readme.txt
+mentions 'Test passed' fresh/bin/python -m doctest -v readme.txt
 [[ $out == *'import lamina'* ]]
 verdict $? 'the README has no example'
 

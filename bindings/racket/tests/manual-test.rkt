@@ -1,7 +1,8 @@
 #lang racket/base
-;; The examples of docs/racket.md.
+;; The manual's examples in Racket.
 
-(require racket/file
+(require file/glob
+         racket/file
          racket/port
          racket/string
          rackunit
@@ -12,12 +13,12 @@
 (define (transcripts text)
   (regexp-match* #rx"```racket\n(.*?)```" text #:match-select cadr))
 
-(test-case "docs/racket.md"
-  (define steps
-    (for*/list ([transcript (transcripts (file->string (build-path root "docs" "racket.md")))]
-                [step (cdr (string-split transcript #px"(?m:^> )" #:trim? #f))])
-      (open-input-string step)))
-  (check > (length steps) 10)
+(define (steps-of page)
+  (for*/list ([transcript (transcripts (file->string page))]
+              [step (cdr (string-split transcript #px"(?m:^> )" #:trim? #f))])
+    (open-input-string step)))
+
+(define (run steps)
   (parameterize ([current-namespace (namespace-anchor->empty-namespace anchor)])
     (namespace-require 'racket/base)
     (for ([step steps])
@@ -25,3 +26,10 @@
       (define printed
         (with-output-to-string (λ () (on-cpu ((current-print) (eval expression))))))
       (check-equal? (string-trim printed) (string-trim (port->string step))))))
+
+(test-case "the manual"
+  (define pages (cons (build-path root "README.md")
+                      (parameterize ([current-directory root]) (glob "docs/*.md"))))
+  (define examples (filter pair? (map steps-of pages)))
+  (check > (length examples) 1)
+  (for-each run examples))

@@ -2,21 +2,21 @@
 
 require_relative "helper"
 
-# Runs the examples of docs/ruby.md. After `# =>` stands what the code above gives, as `inspect`
+# Runs the manual's examples in Ruby. After `# =>` stands what the code above gives, as `inspect`
 # shows it; after `# raises`, its exception.
 class ManualTest < LaminaTest
   MANUAL = File.join(ROOT, "docs/ruby.md")
 
-  def blocks(language)
-    File.read(MANUAL, encoding: "UTF-8").scan(/^```#{language}\n(.*?)^```/m).flatten
+  def blocks(language, page = MANUAL)
+    File.read(page, encoding: "UTF-8").scan(/^```#{language}\n(.*?)^```/m).flatten
   end
 
   # Without object ids, and alike for the versions of Ruby.
   def normal(text) = text.gsub(/:\d+>/, ">").gsub(" => ", "=>").split.join(" ")
 
-  def run_examples(text, scope)
+  def run_examples(text, scope, page)
     text.scan(/(.*?)(?:# (=>|raises) ([^\n]*(?:\n#  [^\n]*)*)|\z)/m) do |code, kind, expected|
-      run = -> { scope.eval(code, MANUAL) }
+      run = -> { scope.eval(code, page) }
       case kind
       when "=>" then assert_equal normal(expected.gsub("\n#", " ")), normal(run.call.inspect), code
       when "raises" then assert_raises(Object.const_get(expected), &run)
@@ -26,10 +26,13 @@ class ManualTest < LaminaTest
   end
 
   def test_examples
-    scope = TOPLEVEL_BINDING.dup
-    examples = blocks("ruby").grep_v(/\A# (Gemfile|extconf.rb)/)
-    assert_operator examples.size, :>, 5
-    Dir.mktmpdir { |folder| Dir.chdir(folder) { examples.each { run_examples(_1, scope) } } }
+    counts = Dir[File.join(ROOT, "{README,docs/*}.md")].map do |page|
+      scope = TOPLEVEL_BINDING.dup
+      examples = blocks("ruby", page).grep_v(/\A# extconf.rb/)
+      Dir.mktmpdir { |dir| Dir.chdir(dir) { examples.each { run_examples(_1, scope, page) } } }
+      examples.size
+    end
+    assert_operator counts.count(&:positive?), :>, 1
   end
 
   def test_the_extension

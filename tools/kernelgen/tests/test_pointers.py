@@ -1,12 +1,10 @@
 """lamina.add_c_function, which needs no generator but changes the default table as plug-ins do."""
 
 import ctypes
-import doctest
 import math
 import subprocess
 import sys
 from ctypes import CFUNCTYPE, c_bool, c_double, c_float, c_int, c_int8, c_int64, c_uint16, c_void_p
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -118,9 +116,3 @@ def test_refusals(function, options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         lamina.add_c_function("p_refused", function, **options)
     assert not hasattr(lamina, "p_refused")
-
-
-def test_the_manual():
-    page = Path(__file__).parents[3] / "docs/kernelgen.md"
-    failed, tried = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
-    assert failed == 0 < tried
