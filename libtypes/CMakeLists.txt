@@ -6,5 +6,6 @@ target_include_directories(lamina-support INTERFACE support)
 target_link_libraries(lamina-support INTERFACE lamina-cpp fmt::fmt)
 
 lamina_library(types)
-set_source_files_properties(src/base.cpp PROPERTIES
-  COMPILE_DEFINITIONS LAMINA_VERSION="${PROJECT_VERSION}")
+set_property(SOURCE src/base.cpp PROPERTY COMPILE_DEFINITIONS
+  LAMINA_VERSION="${PROJECT_VERSION}" LAMINA_MAJOR=${PROJECT_VERSION_MAJOR}
+  LAMINA_MINOR=${PROJECT_VERSION_MINOR} LAMINA_PATCH=${PROJECT_VERSION_PATCH})

@@ -33,7 +33,7 @@ int main(void) {
 
   options.format = "jsonl";
   options.setting_count = 0;
-  check(lam_save_fd(table, 1, &options));
+  check(lam_save_fd(1, table, &options));
 
   lam_array_release(table);
   lam_block_release(bytes);

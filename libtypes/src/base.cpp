@@ -11,7 +11,12 @@ struct lam_string {
 
 using namespace lamina;
 
+static_assert(LAM_VERSION_NUMBER == LAM_MAKE_VERSION(LAMINA_MAJOR, LAMINA_MINOR, LAMINA_PATCH),
+              "lamina/base.h and CMakeLists.txt must have the same version");
+
 const char* lam_version(void) { return LAMINA_VERSION; }
+
+int32_t lam_version_number(void) { return LAM_VERSION_NUMBER; }
 
 lam_error* lam_string_new(const char* data, size_t size, lam_string** out) {
   return produce(out, [&] {

@@ -37,7 +37,8 @@ for layer in types container kernels; do
   declared "$root/lib$layer/include" >all.txt
   exported "$library" >exported.txt
   succeeds test -s exported.txt
-  prints '' diff <(comm -23 all.txt below.txt) exported.txt
+  # What is named lam_private_* is for the libraries above, and in no public header.
+  prints '' diff <(comm -23 all.txt below.txt) <(grep -v ^lam_private_ exported.txt)
   prints '' sed '/^lam_/d' exported.txt
   mv all.txt below.txt
 
@@ -49,13 +50,17 @@ for layer in types container kernels; do
   layers+=("$layer")
 done
 
+prints '' python3 "$root/tests/abi/comments.py" "$prefix"/include/lamina/*.h
+
 # Plug-ins are given every function, and each keeps its place for ever.
 printf '#include <lamina/plugin_functions.h>\n#define NAME(name) name\nLAM_API_FUNCTIONS(NAME)\n' |
   "$CC" -E -P -I"$prefix/include" - | grep -o 'lam_[a-z0-9_]*' >listed.txt
 prints '' diff below.txt <(sort listed.txt)
 prints '' diff "$root/tests/abi/plugin_functions.txt" listed.txt
 
+printf '#include <lamina/lamina.hpp>\n' | "$CXX" -std=c++20 -M -I"$prefix/include" -x c++ - >whole.txt
 for header in "$prefix"/include/lamina/*.hpp; do
+  succeeds grep -qF "$header" whole.txt
   printf '#include <lamina/%s>\n' "${header##*/}" >header.cpp
   succeeds "$CXX" -std=c++20 "${strict[@]}" -I"$prefix/include" header.cpp
 done

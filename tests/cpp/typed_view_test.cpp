@@ -65,7 +65,7 @@ TEST_CASE("a view refuses an array that it cannot show") {
   CHECK_FAILS(Floats(empty("4 * >float32")), TYPE, "byte order");
   CHECK_FAILS(Floats(empty("4 * 1 * float32")), TYPE, "rank");
   CHECK_FAILS(Floats(empty("4 * ?float32")), TYPE, "OptionalView");
-  CHECK_FAILS(Floats(x.readonly()), TYPE, "read-only");
+  CHECK_FAILS(Floats(x.as_readonly()), TYPE, "read-only");
   CHECK_FAILS(Floats(x.flip()), TYPE, "StridedView");
   CHECK_FAILS((View<float, 5>(x)), TYPE, "dimension 0 is not 5");
   CHECK_FAILS((OptionalView<float, 4>(x)), TYPE, "not optional");
@@ -77,7 +77,7 @@ TEST_CASE("a view refuses an array that it cannot show") {
   CHECK_FAILS(Strided(packed["a"][Slice{1, 2}]), TYPE, "not aligned");
   CHECK(Strided(packed["a"][Slice{0, 1}]).size() == 1);
   CHECK(Floats(empty("4 * <float32")).size() == 4);
-  CHECK(View<const float, 4>(x.readonly()).data() == x.data());
+  CHECK(View<const float, 4>(x.as_readonly()).data() == x.data());
 }
 
 TEST_CASE("an optional view reads and writes validity at any bit offset") {

@@ -85,7 +85,7 @@ TEST_CASE("the offsets of a ragged array go to the device once") {
   both.agree("sum(v * 2, axis=1)");
   CHECK(emulated("bytes_to_device") == before);
 
-  if (Device::all().size() < 2) return;
+  if (Device::gpus().size() < 2) return;
   const Array second = both.on_device("v").to_device(Device("cuda:1"));
   call("sum", {second}, {{"axis", 1}});
   const int64_t later = emulated("bytes_to_device");

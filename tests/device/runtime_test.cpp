@@ -57,7 +57,7 @@ Array counting(int64_t count, Device device = gpu()) {
 
 TEST_CASE("devices are found by name") {
   CHECK(Device("cuda") == gpu());
-  CHECK(Device::all().at(0) == gpu());
+  CHECK(Device::gpus().at(0) == gpu());
   CHECK(!Device("cpu"));
   CHECK(Device("cuda:managed").processor() == gpu());
   CHECK(Device("cuda:0:managed").memory() == LAM_MEMORY_MANAGED);
@@ -169,7 +169,7 @@ TEST_CASE("a user's memory is wrapped, and kept until the work on it has ended")
 
 TEST_CASE("DLPack shares a device's memory both ways, in the order of the streams") {
   const Foreign foreign;
-  auto options = default_options<lam_dlpack_options>();
+  auto options = default_options<lam_dlpack_export_options>();
   options.stream = reinterpret_cast<intptr_t>(foreign.stream);
   DLManagedTensorVersioned* tensor = nullptr;
   check(lam_array_to_dlpack(counting(100).get(), &options, &tensor));
@@ -199,7 +199,7 @@ TEST_CASE("events time the queued work") {
 }
 
 TEST_CASE("each device works on its own arrays") {
-  if (Device::all().size() < 2) return;
+  if (Device::gpus().size() < 2) return;
   const Device second("cuda:1");
   const Array x = array("[[1, null], [2, 3, 4]]").to_device(gpu());
   const Array y = call("add", {x, 1}).to_device(second);

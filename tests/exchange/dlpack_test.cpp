@@ -155,12 +155,12 @@ TEST_CASE("element types have DLPack's codes") {
 
 TEST_CASE("what a tensor cannot describe is copied and flagged, if that is allowed") {
   const Array plain = array("[1, 2]");
-  CHECK(to_dlpack(plain.readonly())->flags == DLPACK_FLAG_BITMASK_READ_ONLY);
-  CHECK(to_dlpack(plain.readonly(), LAM_DLPACK_COPY_ALWAYS)->flags ==
+  CHECK(to_dlpack(plain.as_readonly())->flags == DLPACK_FLAG_BITMASK_READ_ONLY);
+  CHECK(to_dlpack(plain.as_readonly(), LAM_DLPACK_COPY_ALWAYS)->flags ==
         DLPACK_FLAG_BITMASK_IS_COPIED);
   CHECK(to_dlpack<DLManagedTensor>(plain)->dl_tensor.data == plain.data());
-  CHECK(to_dlpack<DLManagedTensor>(plain.readonly())->dl_tensor.data != plain.data());
-  CHECK_FAILS(to_dlpack<DLManagedTensor>(plain.readonly(), LAM_DLPACK_COPY_NEVER), VALUE,
+  CHECK(to_dlpack<DLManagedTensor>(plain.as_readonly())->dl_tensor.data != plain.data());
+  CHECK_FAILS(to_dlpack<DLManagedTensor>(plain.as_readonly(), LAM_DLPACK_COPY_NEVER), VALUE,
               "read-only");
 
   const Array big = array("[1, 258]", "2 * >int16");

@@ -190,11 +190,11 @@ TEST_CASE("a mapped file outlives its name, and writes do not reach it") {
   char path[] = "/tmp/lamina-test-XXXXXX";
   close(mkstemp(path));
   const std::string format = GENERATE("lam", "npy");
-  save(array("[1, 2, 3]"), path, {.format = format});
+  save(path, array("[1, 2, 3]"), {.format = format});
   const Array mapped = load(path, {.settings = {{"mmap", "true"}}});
   mapped[0].assign(array("9"));
   CHECK(text(load(path)) == "[1, 2, 3]");
-  save(mapped.flip(), path, {.format = format});
+  save(path, mapped.flip(), {.format = format});
   CHECK(text(load(path)) == "[3, 2, 9]");
   unlink(path);
   CHECK(text(mapped) == "[9, 2, 3]");

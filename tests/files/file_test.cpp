@@ -51,16 +51,16 @@ TEST_CASE("the format comes from its name, the extension or the content") {
   const Array table = array(R"([{"a": 1, "b": "x"}, {"a": 2, "b": "z"}])");
   for (const char* name : {"t.csv", "t.TSV", "t.json", "é (2).jsonl", "t.ndjson"}) {
     CAPTURE(name);
-    save(table, folder.path(name));
+    save(folder.path(name), table);
     CHECK(same(load(folder.path(name)), table));
     CHECK(same(load(folder.write("plain", file_content(folder.path(name)))), table));
   }
-  save(table, folder.path("t.csv"), {.format = "json"});
+  save(folder.path("t.csv"), table, {.format = "json"});
   CHECK(same(load(folder.path("t.csv"), {.format = "json"}), table));
   CHECK(save_bytes(table, {.name = "x.tsv"}) == "a\tb\n1\tx\n2\tz\n");
   CHECK(described(load_bytes("2.5\n")) == "float64 = 2.5");
 
-  CHECK_FAILS(save(table, folder.path("t.xlsx")), VALUE, "the formats are");
+  CHECK_FAILS(save(folder.path("t.xlsx"), table), VALUE, "the formats are");
   CHECK_FAILS(load_bytes("1", {.format = "xml"}), VALUE, "unknown format 'xml'");
   CHECK_FAILS(load_bytes("\x01\x02\x03\x04"), VALUE, "no format that Lamina reads");
   CHECK_FAILS(load(folder.write("z.csv", "\x1F\x8B\x08")), UNSUPPORTED,
@@ -91,8 +91,8 @@ TEST_CASE("the system's errors have the path and errno") {
   const ScratchFolder folder;
   CHECK_FAILS(load(folder.path("no.csv")), IO, "no.csv: cannot open");
   CHECK_FAILS(load(folder.path()), IO, "cannot read");
-  CHECK_FAILS(save(array("[1]"), folder.path("no/x.csv")), IO, "x.csv: cannot create");
-  CHECK_FAILS(save(array("[1]"), folder.path(), {.format = "csv"}), IO, "cannot open");
+  CHECK_FAILS(save(folder.path("no/x.csv"), array("[1]")), IO, "x.csv: cannot create");
+  CHECK_FAILS(save(folder.path(), array("[1]"), {.format = "csv"}), IO, "cannot open");
   CHECK_FAILS(load(folder.write("a.json", "1") + '\0'), VALUE, "NUL");
   lam_array* result = nullptr;
   lam_error* error = lam_load(folder.path("no.csv").c_str(), nullptr, &result);
@@ -112,7 +112,7 @@ TEST_CASE("descriptors are read from their position, and pipes work both ways") 
   const Array table = long_table();
   const std::string fifo = folder.path("pipe.csv");
   REQUIRE(::mkfifo(fifo.c_str(), 0600) == 0);
-  std::jthread writer([&] { save(table, fifo); });
+  std::jthread writer([&] { save(fifo, table); });
   CHECK(same(load(fifo), table));
   CHECK(fs::is_fifo(fifo));
 }
@@ -122,19 +122,19 @@ TEST_CASE("saving keeps permissions and follows links") {
   const std::string path = folder.write("data.json", "old");
   fs::permissions(path, fs::perms(0640));
   fs::create_symlink("data.json", folder.path("link.json"));
-  save(array("[1]"), folder.path("link.json"));
+  save(folder.path("link.json"), array("[1]"));
   CHECK(file_content(path) == "[1]\n");
   CHECK(fs::is_symlink(folder.path("link.json")));
   CHECK(fs::status(path).permissions() == fs::perms(0640));
 
   fs::create_symlink("new.json", folder.path("dangling.json"));
-  save(array("[2]"), folder.path("dangling.json"));
+  save(folder.path("dangling.json"), array("[2]"));
   CHECK(file_content(folder.path("new.json")) == "[2]\n");
   CHECK(folder.file_count() == 4);
 
   const int open = ::open(path.c_str(), O_WRONLY | O_APPEND);
-  save(array("[3]"), "/dev/fd/" + std::to_string(open), {.format = "json"});
-  save_fd(array("[4]"), open, {.format = "json"});
+  save("/dev/fd/" + std::to_string(open), array("[3]"), {.format = "json"});
+  save_fd(open, array("[4]"), {.format = "json"});
   ::close(open);
   CHECK(file_content(path) == "[1]\n[3]\n[4]\n");
 }
@@ -146,14 +146,14 @@ TEST_CASE("a save that fails leaves the old file, and no other") {
     const std::string path = folder.write(name, "old");
     const auto save_to_full_disk = [&] {
       const FileSizeLimit limit(100000);
-      save(table, path);
+      save(path, table);
     };
     CHECK_FAILS(save_to_full_disk(), IO, "cannot write");
     const auto half_way = [](int64_t done, int64_t) { return done < 2000000; };
-    CHECK_FAILS(save(table, path, {.progress = half_way}), CANCELLED, "cancelled");
+    CHECK_FAILS(save(path, table, {.progress = half_way}), CANCELLED, "cancelled");
     const auto at_the_end = [](int64_t done, int64_t total) { return done != total; };
-    CHECK_FAILS(save(table, path, {.progress = at_the_end}), CANCELLED, "cancelled");
-    CHECK_FAILS(save(array(R"([{"a": [nan]}])"), path, {.settings = {{"nonfinite", "error"}}}),
+    CHECK_FAILS(save(path, table, {.progress = at_the_end}), CANCELLED, "cancelled");
+    CHECK_FAILS(save(path, array(R"([{"a": [nan]}])"), {.settings = {{"nonfinite", "error"}}}),
                 VALUE, "");
     CHECK(file_content(path) == "old");
     CHECK(folder.file_count() == 1);
@@ -166,7 +166,7 @@ TEST_CASE("loading reports progress on the calling thread, and can be cancelled"
   for (const char* name : {"t.csv", "t.json", "t.jsonl"}) {
     CAPTURE(name);
     const std::string path = folder.path(name);
-    save(table, path);
+    save(path, table);
     const auto size = static_cast<int64_t>(fs::file_size(path));
     const auto caller = std::this_thread::get_id();
     std::vector<int64_t> reports;

@@ -105,7 +105,7 @@ TEST_CASE("out casts within a kind, and is unchanged when it is refused") {
   CHECK_FAILS(call("add", {x, 0.5}, {{"out", out}}), TYPE, "cannot hold the result's float64");
   CHECK_FAILS(call("add", {array("[1, null]"), 1}, {{"out", out}}), TYPE, "fill_missing");
   CHECK_FAILS(call("add", {x, array("[[1], [2]]")}, {{"out", out}}), VALUE, "out has shape (2)");
-  CHECK_FAILS(call("add", {x, 1}, {{"out", out.readonly()}}), VALUE, "read-only");
+  CHECK_FAILS(call("add", {x, 1}, {{"out", out.as_readonly()}}), VALUE, "read-only");
   CHECK_FAILS(call("add", {out, 300}, {{"out", out}}), VALUE, "does not fit");
   CHECK_FAILS(call("power", {2, x}, {{"out", out}}), VALUE, "negative power -1 at [1]");
   CHECK_FAILS(call("sum", {x}, {{"out", out}}), VALUE, "but the result has ()");

@@ -43,7 +43,7 @@ Rows gpu_rows() {
   Rows rows;
   try {
     static_cast<void>(Device("cuda"));
-    for (const Device gpu : Device::all()) rows.push_back({gpu.name(), gpu.description()});
+    for (const Device gpu : Device::gpus()) rows.push_back({gpu.name(), gpu.description()});
   } catch (const Error& error) {
     rows.push_back({"GPU", error.what()});
   }

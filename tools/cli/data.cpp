@@ -80,11 +80,11 @@ void write_file(const Array& array, const std::string& path, FileOptions options
   with_option_hint("--write", [&] {
     if (path == kStandardStream) {
       options.name = "standard output";
-      save_fd(array, STDOUT_FILENO, options);
+      save_fd(STDOUT_FILENO, array, options);
     } else {
       Progress progress("writing " + path, Progress::OnSignal::kCancel);
       watch(options, progress);
-      save(array, path, options);
+      save(path, array, options);
     }
   });
 }

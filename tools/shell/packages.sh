@@ -6,7 +6,7 @@
 {
   core_packages=(g++ cmake ninja-build 'pkg-config|pkgconf' libcli11-dev libfmt-dev libhwy-dev
     liblapacke-dev libopenblas-dev libsimdjson-dev libsleef-dev libxxhash-dev)
-  test_packages=(ccache 'libcatch2-dev|catch2' nlohmann-json3-dev valgrind)
+  test_packages=(ccache 'libcatch2-dev|catch2' nlohmann-json3-dev python3 valgrind)
   # The tree is formatted and linted with version 19. Its neighbours may disagree in small ways.
   clang_format='clang-format-19|clang-format-20|clang-format-18'
   clang_tidy='clang-tidy-19|clang-tidy-20|clang-tidy-18'

@@ -47,7 +47,7 @@ void add_finding(nb::module_& module) {
       return nullptr;
     });
     nb::list names;
-    for (const Device device : Device::all()) names.append(device.name());
+    for (const Device device : Device::gpus()) names.append(device.name());
     return names;
   });
   module.def("device_of", [](nb::handle array) { return lam_device_name(device_in(array)); });

@@ -110,7 +110,7 @@ void delete_tensor(Tensor* tensor) {
 }
 
 template <class Tensor>
-nb::object to_tensor(auto make, const Array& array, const lam_dlpack_options& options) {
+nb::object to_tensor(auto make, const Array& array, const lam_dlpack_export_options& options) {
   Tensor* tensor = nullptr;
   check(call_released(Work{array.get()}.is_long(), make, array.get(), &options, &tensor));
   // A consumer that takes the tensor renames the capsule.
@@ -143,7 +143,7 @@ void bind_dlpack(nb::module_& module) {
   module.attr("DLPACK_VERSION") = nb::make_tuple(DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION);
   add_nullable(
       module, "to_dlpack", [](const Array& array, bool versioned, nb::handle copy, int64_t stream) {
-        auto options = default_options<lam_dlpack_options>();
+        auto options = default_options<lam_dlpack_export_options>();
         options.stream = stream;
         if (!copy.is_none()) {
           options.copy = nb::bool_(copy) ? LAM_DLPACK_COPY_ALWAYS : LAM_DLPACK_COPY_NEVER;

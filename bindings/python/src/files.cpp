@@ -104,7 +104,7 @@ void bind_files(nb::module_& module) {
   });
   module.def("save_path", [](const Array& array, const nb::bytes& path, nb::handle request) {
     FileCall call(request);
-    call.run(lam_save, array.get(), path_of(path), call.options());
+    call.run(lam_save, path_of(path), array.get(), call.options());
   });
   module.def("save_bytes", [](const Array& array, nb::handle request) {
     FileCall call(request);

@@ -89,7 +89,7 @@ void add_making(nb::module_& module) {
     }
     names.reserve(1);  // NULL would mean a tuple
     return Array::from(lam_array_from_columns, static_cast<int32_t>(shape.size()), shape.data(),
-                       std::ssize(columns), names.data(), sizes.data(), columns.data());
+                       columns.data(), names.data(), sizes.data(), std::ssize(columns));
   });
 }
 
@@ -102,7 +102,7 @@ Array raw_bytes(const Array& array) {
   }
   const int64_t size = array.type().datasize();
   const Array bytes = bytes_of(data.block, size == 0 ? 0 : data.offset, size);
-  return array.is(LAM_ARRAY_READONLY) ? bytes.readonly() : bytes;
+  return array.is(LAM_ARRAY_READONLY) ? bytes.as_readonly() : bytes;
 }
 
 void add_structure(nb::module_& module) {
@@ -122,7 +122,7 @@ void add_structure(nb::module_& module) {
     lam_array_release(offsets);
     return values;
   });
-  module.def("readonly", [](const Array& array) { return array.readonly(); });
+  module.def("readonly", [](const Array& array) { return array.as_readonly(); });
   module.def("content",
              [](const Array& array) { return Array::from(lam_array_content, array.get()); });
   module.def("validity", [](const Array& array) -> nb::object {

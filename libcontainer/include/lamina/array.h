@@ -1,7 +1,14 @@
 /* Arrays: making, inspecting, copying, assigning and comparing. docs/containers.md has the rules.
  *
- * An array is an immutable, reference-counted view of blocks; the values in the blocks can change.
- * Threads may read an array together, and may write different elements of it together. */
+ * An array is an immutable view of blocks; the values in the blocks can change.
+ *
+ * Ownership: an array is reference counted, and retains its blocks and types. What its accessors
+ * return belongs to it.
+ * Errors: whatever reads elements, here or in another header, gives LAM_ERROR_VALUE if wrapped
+ * memory holds no value of its type, and LAM_ERROR_INDEX for a view into an `array` dimension that
+ * has since shrunk.
+ * Threads: arrays are shared. Many may read one at once, or write different elements of it; reading
+ * or writing an element while another thread writes it is a data race. */
 #ifndef LAMINA_ARRAY_H
 #define LAMINA_ARRAY_H
 
@@ -10,6 +17,7 @@
 
 typedef struct lam_array lam_array;
 
+/* Add and drop a reference. The last release drops those to its blocks. */
 LAM_API void lam_array_retain(const lam_array* array);
 LAM_API void lam_array_release(const lam_array* array);
 
@@ -40,25 +48,27 @@ typedef struct lam_array_options {
 
 /* An array of a concrete, contiguous type, all zero: optional places are missing, strings and
  * `array` dimensions empty, categoricals at their first level and unions at their first member.
- * Errors: LAM_ERROR_VALUE for any other type. */
+ * Errors: LAM_ERROR_VALUE for any other type; LAM_ERROR_TYPE for Fortran order with ragged
+ * dimensions, or a type that the device cannot hold. */
 LAM_API lam_error* lam_array_empty(const lam_type* type, const lam_array_options* options,
                                    lam_array** out);
-/* The same for fixed dimensions over `dtype`, without building their type. */
+/* The same for fixed dimensions over `dtype`, without building their type.
+ * Errors: those of lam_array_empty; LAM_ERROR_TYPE if `dtype` has dimensions. */
 LAM_API lam_error* lam_array_new(const lam_type* dtype, int32_t ndim, const int64_t* shape,
                                  const lam_array_options* options, lam_array** out);
 
 /* A view of a block as fixed dimensions over `dtype`. The dtype is concrete, with no `?` (see
  * lam_array_with_validity), string, bytes, ref or `array` in it. The data need no alignment.
- * Errors: LAM_ERROR_TYPE for another dtype; LAM_ERROR_VALUE if the view reaches outside the block.
- */
+ * Errors: LAM_ERROR_VALUE for an abstract dtype, or a view that reaches outside the block;
+ * LAM_ERROR_TYPE for any other dtype that does not do. */
 LAM_API lam_error* lam_array_wrap(const lam_type* dtype, int32_t ndim, const int64_t* shape,
                                   const lam_place* data, lam_array** out);
 /* The same with the dimensions, steps and var offsets of `type`, whose datasize bytes begin at
- * `offset`. */
+ * `offset`. Errors: those of lam_array_wrap. */
 LAM_API lam_error* lam_array_wrap_type(const lam_type* type, const lam_block* block, int64_t offset,
                                        lam_array** out);
 
-/* ---- Inspecting. Pointers that these return live as long as the array. ---- */
+/* ---- Inspecting ---- */
 
 enum {
   LAM_ARRAY_READONLY = 1 << 0, /* some or all of it cannot be written */
@@ -70,10 +80,12 @@ enum {
   LAM_ARRAY_F_CONTIGUOUS = 1 << 4,
   LAM_ARRAY_COLUMNS = 1 << 5 /* its elements have no struct: their members are stored apart */
 };
+/* The LAM_ARRAY_* that hold. */
 LAM_API uint32_t lam_array_flags(const lam_array* array);
 
 enum { LAM_RAGGED = -1 };
 
+/* The number of dimensions above the dtype. */
 LAM_API int32_t lam_array_ndim(const lam_array* array);
 /* ndim extents; LAM_RAGGED for an inner `var`, a missing list, or an `array` dimension. */
 LAM_API const int64_t* lam_array_shape(const lam_array* array);
@@ -89,11 +101,12 @@ LAM_API const int64_t* lam_array_strides(const lam_array* array);
  * validity's block is NULL if the dtype is not optional. False if the array is not strided. */
 LAM_API lam_bool lam_array_places(const lam_array* array, lam_place* data, lam_place* validity);
 
-/* Builds the whole type. Offsets are those of a compact copy. Steps are the array's, if its
- * strides are multiples of the item size. Where the records of an array have ragged fields of
- * different lengths, no offsets can describe them, and the type is abstract. */
+/* Builds the whole type. Offsets are those of a compact copy. Steps are the array's, if its strides
+ * are multiples of the item size. Where the records of an array have ragged fields of different
+ * lengths, no offsets can describe them, and the type is abstract. Errors: the usual. */
 LAM_API lam_error* lam_array_type(const lam_array* array, lam_type** out);
-/* The same type without steps and offsets, at no cost for each row. It prints alike but for `!`. */
+/* The same type without steps and offsets, at no cost for each row. It prints alike but for `!`.
+ * Errors: the usual. */
 LAM_API lam_error* lam_array_pattern(const lam_array* array, lam_type** out);
 
 /* The outermost extent, or the number of fields. Errors: LAM_ERROR_TYPE for a scalar or a missing
@@ -133,7 +146,7 @@ enum {
   LAM_EQUAL_MISSING = 1 << 1, /* missing equals missing */
   LAM_EQUAL_NAN = 1 << 2      /* NaN equals NaN */
 };
-/* Compares values, not layout. Dimensions must be of the same sort. */
+/* Compares values, not layout. Dimensions must be of the same sort. Errors: the usual. */
 LAM_API lam_error* lam_array_equal(const lam_array* left, const lam_array* right, uint32_t flags,
                                    lam_bool* out);
 
@@ -151,7 +164,8 @@ typedef struct lam_print_options {
   int64_t width; /* the column at which to break lines, or 0 for one line */
 } lam_print_options;
 
-/* The value as text. Floats have the shortest form that reads back the same in their own type. */
+/* The value as text. Floats have the shortest form that reads back the same in their own type.
+ * Errors: the usual. */
 LAM_API lam_error* lam_array_print(const lam_array* array, const lam_print_options* options,
                                    lam_string** out);
 

@@ -1,5 +1,10 @@
 /* The Arrow C data and stream interfaces, both ways. docs/exchange.md says how types correspond
- * and what is shared. This header may come before or after any other that declares them. */
+ * and what is shared. This header may come before or after any other that declares them.
+ *
+ * Ownership: the structs follow Arrow's rules: whoever ends up with one calls its `release`, on any
+ * thread.
+ * Threads: one at a time uses a struct. Exporting reads the array, by the rules of
+ * lamina/array.h. */
 #ifndef LAMINA_ARROW_H
 #define LAMINA_ARROW_H
 
@@ -69,14 +74,14 @@ typedef struct lam_arrow_import_options {
 
 /* Makes `length * T`. The schema is borrowed. The data are taken over, *even if the call fails*:
  * `*data` is marked as released, and its callback runs once, on any thread, after the last view
- * has gone. Errors, which name the column: LAM_ERROR_UNSUPPORTED for a type that Lamina lacks;
- * LAM_ERROR_VALUE for malformed structs, offsets, indices or UTF-8. */
+ * has gone. Errors: LAM_ERROR_UNSUPPORTED for a type that Lamina lacks; LAM_ERROR_VALUE for
+ * malformed structs, offsets, indices or UTF-8. Their messages name the column. */
 LAM_API lam_error* lam_array_from_arrow(const struct ArrowSchema* schema, struct ArrowArray* data,
                                         const lam_arrow_import_options* options, lam_array** out);
 
 /* Reads all chunks, and releases the stream *even if the call fails*. A single chunk is shared;
- * several are copied into one array. Errors: as above; LAM_ERROR_IO, with the stream's own code
- * and message, if it reports a failure. */
+ * several are copied into one array. Errors: those of lam_array_from_arrow; LAM_ERROR_IO, with the
+ * stream's own code and message, if it reports a failure. */
 LAM_API lam_error* lam_array_from_arrow_stream(struct ArrowArrayStream* stream,
                                                const lam_arrow_import_options* options,
                                                lam_array** out);
@@ -100,13 +105,13 @@ typedef struct lam_arrow_export_options {
 
 /* Exports the items of the outermost dimension. Either output may be NULL; the schema alone costs
  * nothing for each row. Errors: LAM_ERROR_TYPE for an array without dimensions;
- * LAM_ERROR_UNSUPPORTED for what Arrow cannot hold; LAM_ERROR_VALUE for a value that does not fit
- * the requested type. */
+ * LAM_ERROR_UNSUPPORTED for what Arrow cannot hold, or an array on a GPU; LAM_ERROR_VALUE for a
+ * value that does not fit the requested type. */
 LAM_API lam_error* lam_array_to_arrow(const lam_array* array,
                                       const lam_arrow_export_options* options,
                                       struct ArrowSchema* schema, struct ArrowArray* data);
 
-/* The same as a stream of one chunk. */
+/* The same as a stream of one chunk. Errors: those of lam_array_to_arrow. */
 LAM_API lam_error* lam_array_to_arrow_stream(const lam_array* array,
                                              const lam_arrow_export_options* options,
                                              struct ArrowArrayStream* stream);

@@ -1,4 +1,8 @@
-/* Blocks: the reference-counted memory that arrays are views of. */
+/* Blocks: the reference-counted memory that arrays are views of.
+ *
+ * Ownership: each array retains its blocks, and a block frees or gives back its memory when the
+ * last reference goes.
+ * Threads: blocks are shared. Nothing guards the bytes in them. */
 #ifndef LAMINA_BLOCK_H
 #define LAMINA_BLOCK_H
 
@@ -22,18 +26,22 @@ typedef struct lam_allocator {
   void* context;
 } lam_allocator;
 
-/* Allocates `size` bytes, aligned to 64 or more. `allocator` is NULL for Lamina's own. */
+/* Allocates `size` bytes, aligned to 64 or more. `allocator` is NULL for Lamina's own.
+ * Errors: LAM_ERROR_VALUE for an allocator that lacks a callback, or gives misaligned memory. */
 LAM_API lam_error* lam_block_new(int64_t size, uint32_t flags, const lam_allocator* allocator,
                                  lam_block** out);
 
-/* Makes a block of your memory. `release(context)`, unless it is NULL, is called exactly once,
- * on any thread, after the last user has gone. It is not called if this function fails. */
+/* Makes a block of your memory. `release(context)`, unless it is NULL, is called exactly once, on
+ * any thread, after the last user has gone. It is not called if this function fails.
+ * Errors: the usual. */
 LAM_API lam_error* lam_block_wrap(void* data, int64_t size, uint32_t flags,
                                   void (*release)(void* context), void* context, lam_block** out);
 
+/* Add and drop a reference. */
 LAM_API void lam_block_retain(const lam_block* block);
 LAM_API void lam_block_release(const lam_block* block);
 
+/* Its first byte, its size in bytes, and LAM_BLOCK_READONLY if that holds. */
 LAM_API void* lam_block_data(const lam_block* block);
 LAM_API int64_t lam_block_size(const lam_block* block);
 LAM_API uint32_t lam_block_flags(const lam_block* block);

@@ -1,10 +1,14 @@
 /* Devices: GPUs and their memory. docs/cuda.md has the rules.
  *
- * A device lives for ever, and NULL is the CPU. Its work is queued on one stream, so a call may
- * return before the work is done; whatever reads values waits for them. Any function that touches
- * a device may report LAM_ERROR_DEVICE, also for a fault in work that was queued earlier. When it
- * reports LAM_ERROR_MEMORY with LAM_CODE_DEVICE_MEMORY, a binding should collect its garbage and
- * call once more. */
+ * NULL is the CPU. A GPU's work is queued on one stream, so a call may return before the work is
+ * done; whatever reads values waits for them.
+ *
+ * Ownership: a device and its text live for ever, so nothing releases them. Its stream stays
+ * Lamina's. A timestamp has one owner.
+ * Errors: LAM_ERROR_DEVICE may also report a fault in work that was queued earlier. On
+ * LAM_ERROR_MEMORY with LAM_CODE_DEVICE_MEMORY, a binding should collect its garbage and call once
+ * more.
+ * Threads: devices are shared, and all threads queue work on the same stream. */
 #ifndef LAMINA_DEVICE_H
 #define LAMINA_DEVICE_H
 
@@ -18,7 +22,7 @@
  * what is missing, if there is no such device. */
 LAM_API lam_error* lam_device_find(const char* name, size_t size, const lam_device** out);
 /* The GPUs that can be used, with their ordinary memory; NULL past the last. */
-LAM_API const lam_device* lam_device_at(int32_t position);
+LAM_API const lam_device* lam_device_at(int64_t position);
 /* The device whose memory this is, among those of a back end such as "cuda". Errors: those of
  * lam_device_find; LAM_ERROR_VALUE if the back end does not know the address. */
 LAM_API lam_error* lam_device_locate(const char* backend, size_t size, const void* address,
@@ -26,6 +30,7 @@ LAM_API lam_error* lam_device_locate(const char* backend, size_t size, const voi
 
 /* ---- Describing. Text is NUL-terminated. ---- */
 
+/* The name that lam_device_find knows it by. */
 LAM_API const char* lam_device_name(const lam_device* device);
 /* Its model and capabilities, for people. */
 LAM_API const char* lam_device_description(const lam_device* device);
@@ -38,6 +43,7 @@ enum {
   LAM_MEMORY_MANAGED = 2, /* the host may, between lam_device_synchronize and the next call */
   LAM_MEMORY_PINNED = 3   /* host memory, which moves to and from a GPU fastest */
 };
+/* One of LAM_MEMORY_*. */
 LAM_API int32_t lam_device_memory(const lam_device* device);
 /* Where functions of arrays in this memory run, and put their results: a GPU with its ordinary
  * memory, or NULL for the CPU. */
@@ -57,7 +63,8 @@ LAM_API lam_error* lam_array_to_device(const lam_array* array, const lam_device*
                                        lam_array** out);
 
 /* lam_block_new and lam_block_wrap for a device's memory. `release` is called once the work that
- * was queued on the memory has ended, from a later call; lam_device_synchronize is one. */
+ * was queued on the memory has ended, from a later call; lam_device_synchronize is one.
+ * Errors: those of the two. */
 LAM_API lam_error* lam_block_new_on(const lam_device* device, int64_t size, uint32_t flags,
                                     lam_block** out);
 LAM_API lam_error* lam_block_wrap_on(const lam_device* device, void* data, int64_t size,
@@ -70,12 +77,12 @@ LAM_API void lam_array_lend(const lam_array* array);
 
 /* ---- Order. For the CPU these do nothing. ---- */
 
-/* Waits for all the work that Lamina has queued. */
+/* Waits for all the work that Lamina has queued. Errors: the usual. */
 LAM_API lam_error* lam_device_synchronize(const lam_device* device);
 /* The stream of that work: a CUstream, or cudaStream_t, of the device's primary context. */
 LAM_API void* lam_device_stream(const lam_device* device);
 /* Makes Lamina's later work wait for what another stream has queued so far, and the reverse.
- * Neither makes the host wait. */
+ * Neither makes the host wait. Errors: the usual. */
 LAM_API lam_error* lam_device_run_after(const lam_device* device, void* stream);
 LAM_API lam_error* lam_device_run_before(const lam_device* device, void* stream);
 
@@ -84,9 +91,12 @@ LAM_API lam_error* lam_device_run_before(const lam_device* device, void* stream)
 /* The moment at which a device reaches this point of its work: an event. */
 typedef struct lam_timestamp lam_timestamp;
 
+/* Marks the end of the work queued so far, or for the CPU this moment. Errors: the usual. */
 LAM_API lam_error* lam_timestamp_new(const lam_device* device, lam_timestamp** out);
+/* Frees it, without waiting. */
 LAM_API void lam_timestamp_release(lam_timestamp* timestamp);
-/* Waits for both. Errors: LAM_ERROR_VALUE if they are of different devices. */
+/* Waits for both, and gives the time between them.
+ * Errors: LAM_ERROR_VALUE if they are of different devices. */
 LAM_API lam_error* lam_timestamp_seconds(const lam_timestamp* start, const lam_timestamp* end,
                                          double* out);
 
@@ -101,12 +111,9 @@ typedef struct lam_device_usage {
   int64_t reserved;  /* by the pool, in use or not */
 } lam_device_usage;
 
-/* Errors: LAM_ERROR_VALUE for the CPU. */
+/* Fills in `usage`. Errors: LAM_ERROR_VALUE for the CPU and for pinned memory. */
 LAM_API lam_error* lam_device_read_usage(const lam_device* device, lam_device_usage* usage);
-/* Waits, and gives back to the driver what no block uses. */
+/* Waits, and gives back to the driver what no block uses. Errors: the usual. */
 LAM_API lam_error* lam_device_trim(const lam_device* device);
-
-/* How Lamina's own libraries reach a device's back end. It is of no use to others. */
-LAM_API void* lam_device_backend(const lam_device* device);
 
 #endif

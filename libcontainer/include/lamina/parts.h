@@ -6,7 +6,11 @@
  * apart gives views where the layout allows, and copies otherwise.
  *
  * Of an array on a GPU, the offsets and the validity bits of lists and records lie on the host.
- * Offsets and bits that are given elsewhere are copied to where they belong. */
+ * Offsets and bits that are given elsewhere are copied to where they belong.
+ *
+ * Ownership: the caller releases each array and bitmap that these write. A result retains the
+ * blocks that it shares.
+ * Threads: these may read their arrays, by the rules of lamina/array.h. */
 #ifndef LAMINA_PARTS_H
 #define LAMINA_PARTS_H
 
@@ -16,19 +20,19 @@
  * `array` or present `?var` becomes fixed, and an inner `array` becomes `var`. The result, if it is
  * rectangular and not stored as columns, is strided. It is the array itself if that is plain
  * already, and shares the data where it can; `shares`, unless NULL, says whether writing to the
- * result would change the array in the same way. */
+ * result would change the array in the same way. Errors: the usual. */
 LAM_API lam_error* lam_array_plain(const lam_array* array, lam_bool* shares, lam_array** out);
 
 /* ---- Validity ---- */
 
 /* A bitmap with a bit for each row, from bit `*offset` on. `*bitmap` is NULL if rows are not
- * optional. */
+ * optional. Errors: the usual. */
 LAM_API lam_error* lam_array_validity(const lam_array* array, lam_block** bitmap, int64_t* offset);
 /* Makes the rows optional; those that were missing stay so. The place has a stride for each
  * leading fixed dimension. Errors: LAM_ERROR_VALUE if it reaches outside its block. */
 LAM_API lam_error* lam_array_with_validity(const lam_array* array, const lam_place* validity,
                                            lam_array** out);
-/* Makes the rows not optional, showing whatever lies under the missing ones. */
+/* Makes the rows not optional, showing whatever lies under the missing ones. Errors: the usual. */
 LAM_API lam_error* lam_array_without_validity(const lam_array* array, lam_array** out);
 
 /* ---- Lists. Offsets are a read-only, contiguous `(n + 1) * int64`. They need not start at 0:
@@ -43,34 +47,41 @@ enum {
 LAM_API lam_error* lam_array_unnest(const lam_array* array, uint32_t flags, lam_array** offsets,
                                     lam_array** values);
 /* Makes `n * var * T` of `m * T`. The offsets may be any `(n + 1) * int64`; they are shared if they
- * are contiguous in a read-only block, and checked unless they came from lam_array_unnest. Errors:
- * LAM_ERROR_VALUE if they decrease or do not span exactly m values. */
+ * are contiguous in a read-only block, and checked unless they came from lam_array_unnest.
+ * Errors: LAM_ERROR_TYPE for offsets of another type; LAM_ERROR_VALUE if they decrease or do not
+ * span exactly m values. */
 LAM_API lam_error* lam_array_nest(const lam_array* offsets, const lam_array* values,
                                   lam_array** out);
 
 /* ---- Tuples, records and unions. lam_array_index takes out a field. ---- */
 
 /* Makes fixed dimensions of this shape over a record stored as columns, or over a tuple if `names`
- * is NULL. Each column begins with these dimensions, and its field is what it has under them. */
-LAM_API lam_error* lam_array_from_columns(int32_t ndim, const int64_t* shape, int64_t count,
-                                          const char* const* names, const size_t* name_sizes,
-                                          const lam_array* const* columns, lam_array** out);
+ * is NULL. Each column begins with these dimensions, and its field is what it has under them.
+ * Errors: LAM_ERROR_VALUE for a column of another shape or device, or a name that is given
+ * twice. */
+LAM_API lam_error* lam_array_from_columns(int32_t ndim, const int64_t* shape,
+                                          const lam_array* const* columns, const char* const* names,
+                                          const size_t* name_sizes, int64_t count, lam_array** out);
 
 /* Makes unions, shaped like `tags`: a strided array of uint8 with each one's active member. Each
- * member begins with that shape, and has a value, of no meaning, where it is not active. */
-LAM_API lam_error* lam_array_from_members(const lam_array* tags, int64_t count,
+ * member begins with that shape, and has a value, of no meaning, where it is not active.
+ * Errors: LAM_ERROR_TYPE for other tags; LAM_ERROR_UNSUPPORTED on a GPU; those of
+ * lam_array_from_columns. */
+LAM_API lam_error* lam_array_from_members(const lam_array* tags, const lam_array* const* members,
                                           const char* const* names, const size_t* name_sizes,
-                                          const lam_array* const* members, lam_array** out);
-/* The reverse, as read-only views. Where the union is optional, so are they. */
+                                          int64_t count, lam_array** out);
+/* The reverse, as read-only views. Where the union is optional, so are they. Errors: LAM_ERROR_TYPE
+ * if the elements are not unions; LAM_ERROR_INDEX for a position out of range. */
 LAM_API lam_error* lam_array_tags(const lam_array* array, lam_array** out);
 LAM_API lam_error* lam_array_member(const lam_array* array, int64_t position, lam_array** out);
 
 /* ---- Typedefs, constructors and refs ---- */
 
-/* Replaces the dtype, one of these three, with its content. Its `?` moves to the content. */
+/* Replaces the dtype, one of these three, with its content. Its `?` moves to the content.
+ * Errors: LAM_ERROR_TYPE for another dtype. */
 LAM_API lam_error* lam_array_content(const lam_array* array, lam_array** out);
 /* The reverse, for a `dtype` without `?` whose content describes the array's last dimensions and
- * dtype. Errors: LAM_ERROR_TYPE if it does not. */
+ * dtype. Errors: LAM_ERROR_TYPE if it does not; LAM_ERROR_UNSUPPORTED on a GPU. */
 LAM_API lam_error* lam_array_from_content(const lam_array* content, const lam_type* dtype,
                                           lam_array** out);
 
@@ -87,7 +98,7 @@ typedef struct lam_slot {
 } lam_slot;
 
 /* The text blocks of a strided `string` or `bytes` array. A position that no slot uses may give
- * NULL. Assigning to the array adds and drops blocks, so retain those that you keep. */
+ * NULL. Ownership: assigning to the array adds and drops blocks, so retain those that you keep. */
 LAM_API int64_t lam_array_text_block_count(const lam_array* array);
 LAM_API const lam_block* lam_array_text_block(const lam_array* array, int64_t position);
 
@@ -95,9 +106,10 @@ enum {
   /* The caller vouches for every slot and for the UTF-8, so they are not checked. */
   LAM_SLOTS_TRUSTED = 1 << 0
 };
-/* Makes `count * dtype`, a string or bytes, optional if `validity` is not NULL. The slots' memory
- * belongs to this array from now on, unless it is read-only. Errors: LAM_ERROR_VALUE, with the
- * position, for a present value that is outside its block or, in a string, not UTF-8. */
+/* Makes `count * dtype`, a string or bytes, optional if `validity` is not NULL. Ownership: the
+ * slots' memory belongs to this array from now on, unless it is read-only.
+ * Errors: LAM_ERROR_TYPE for another dtype; LAM_ERROR_VALUE, with the position, for a present value
+ * that is outside its block or, in a string, not UTF-8; LAM_ERROR_UNSUPPORTED on a GPU. */
 LAM_API lam_error* lam_array_from_slots(const lam_type* dtype, int64_t count,
                                         const lam_place* slots, const lam_place* validity,
                                         const lam_block* const* blocks, int64_t block_count,

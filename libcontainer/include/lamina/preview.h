@@ -1,5 +1,8 @@
 /* Previews: arrays laid out for people, on a terminal or in a notebook. The layout may change from
- * one version to the next, so programs should read lam_array_print or a saved file instead. */
+ * one version to the next, so programs should read lam_array_print or a saved file instead.
+ *
+ * Ownership: the caller releases the string.
+ * Threads: a preview reads the array, by the rules of lamina/array.h. */
 #ifndef LAMINA_PREVIEW_H
 #define LAMINA_PREVIEW_H
 

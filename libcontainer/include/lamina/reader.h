@@ -1,5 +1,9 @@
 /* The reader: walks the value of an array as a stream of events, outermost first. Every binding
- * turns arrays into its own lists and maps this way. One thread uses a reader at a time. */
+ * turns arrays into its own lists and maps this way.
+ *
+ * Ownership: a reader has one owner, and retains its array. An event belongs to the reader, and
+ * with its data is valid until the next call.
+ * Threads: one at a time uses a reader, which reads its array by the rules of lamina/array.h. */
 #ifndef LAMINA_READER_H
 #define LAMINA_READER_H
 
@@ -30,9 +34,9 @@ enum {
   LAM_EVENT_COMPLEXES = 13 /* two doubles each */
 };
 
-/* It belongs to the reader, and with its data is valid until the next call. It may grow. */
 typedef struct lam_event {
-  int32_t kind;
+  size_t struct_size;
+  int32_t kind; /* LAM_EVENT_* */
   int64_t count;
   const void* data;
   size_t size;
@@ -48,12 +52,14 @@ typedef struct lam_reader_options {
   int64_t tail;
 } lam_reader_options;
 
-/* The reader keeps the array alive. */
+/* A reader at the start of the value. Errors: LAM_ERROR_VALUE for a negative `head` or `tail`. */
 LAM_API lam_error* lam_reader_new(const lam_array* array, const lam_reader_options* options,
                                   lam_reader** out);
+/* Frees it, and with it its last event. */
 LAM_API void lam_reader_release(lam_reader* reader);
 
-/* Errors: LAM_ERROR_VALUE if wrapped memory holds no value of its type. */
+/* The next event, and after the last LAM_EVENT_END.
+ * Errors: LAM_ERROR_VALUE if wrapped memory holds no value of its type. */
 LAM_API lam_error* lam_reader_next(lam_reader* reader, const lam_event** event);
 
 #endif

@@ -1,4 +1,7 @@
-/* State that the whole process shares: threads, the SIMD target, and the cache of large blocks. */
+/* State that the whole process shares: threads, the SIMD target, and the cache of large blocks.
+ *
+ * Ownership: the names that these return live for ever.
+ * Threads: all these may run at once, and a setting holds for every thread. */
 #ifndef LAMINA_RUNTIME_H
 #define LAMINA_RUNTIME_H
 
@@ -20,11 +23,12 @@ LAM_API lam_error* lam_set_thread_limit(int32_t limit);
 
 typedef lam_error* (*lam_task)(void* context, int64_t index);
 
-/* Calls `task(context, i)` once for each i from 0 up to `count`, and waits for all of them. The
- * caller takes part. `nanoseconds` is a rough cost of the whole on one thread, from which the pool
- * decides whether other threads would help. After a failure, later tasks that have not started are
- * left out, earlier ones still run, and the error of the lowest index is returned. A task may call
- * this function, and the process may fork at any time. */
+/* Calls `task(context, i)` once for each i from 0 up to `count`, on any threads, and waits for all
+ * of them. The caller takes part. `nanoseconds` is a rough cost of the whole on one thread, from
+ * which the pool decides whether other threads would help. After a failure, later tasks that have
+ * not started are left out, and earlier ones still run. A task may call this function, and the
+ * process may fork at any time. Errors: that of the failed task with the lowest index, the others
+ * being released; LAM_ERROR_UNSUPPORTED in the child of a task that forked. */
 LAM_API lam_error* lam_parallel_for(int64_t count, int64_t nanoseconds, lam_task task,
                                     void* context);
 
@@ -32,12 +36,12 @@ LAM_API lam_error* lam_parallel_for(int64_t count, int64_t nanoseconds, lam_task
 
 /* The targets that this build has and this processor runs, best first, by name: "avx512", "avx2",
  * "neon", "baseline". NULL past the last. */
-LAM_API const char* lam_simd_available(int32_t position);
+LAM_API const char* lam_simd_available(int64_t position);
 /* The target in use: at first LAMINA_SIMD, or else the best. */
 LAM_API const char* lam_simd_target(void);
 
 enum { LAM_SIMD_BASELINE = 0, LAM_SIMD_AVX2 = 1, LAM_SIMD_AVX512 = 2, LAM_SIMD_NEON = 3 };
-/* The same as one of LAM_SIMD_*, cheap enough to ask before each loop. More may be added. */
+/* The same as one of LAM_SIMD_*, cheap enough to ask before each loop. */
 LAM_API int32_t lam_simd_target_id(void);
 
 /* Chooses the target for later calls in all libraries. Errors: LAM_ERROR_VALUE, which lists the

@@ -1,6 +1,9 @@
 /* Copies and casts of raw strided memory and of validity bits: the loops that the container and
  * the engine share. Data need no alignment, strides may be zero or negative, and source and target
- * must not overlap. Nothing here checks bounds. */
+ * must not overlap. Nothing here checks bounds.
+ *
+ * Ownership: all memory stays the caller's.
+ * Threads: calls may run at once, unless one writes what another reads or writes. */
 #ifndef LAMINA_STRIDED_H
 #define LAMINA_STRIDED_H
 
@@ -23,7 +26,7 @@ LAM_API int64_t lam_find_unfit(const lam_type* to_type, const lam_type* from_typ
 
 /* Copies `ndim` dimensions of values, converting numbers as lam_convert does. Types that are not
  * numbers must be concrete and of one size, and are copied as bytes. Chooses the loop order,
- * transposes in blocks and uses threads. */
+ * transposes in blocks and uses threads. Errors: LAM_ERROR_TYPE for any other types. */
 LAM_API lam_error* lam_strided_copy(int32_t ndim, const int64_t* shape, const lam_type* to_type,
                                     void* to, const int64_t* to_strides, const lam_type* from_type,
                                     const void* from, const int64_t* from_strides);
@@ -35,6 +38,7 @@ LAM_API lam_error* lam_strided_copy(int32_t ndim, const int64_t* shape, const la
 /* Packs the run into words, from bit 0. The rest of the last word is zero. */
 LAM_API void lam_bits_read(uint64_t* words, const void* bitmap, int64_t offset, int64_t stride,
                            int64_t count);
+/* Sets the run from such words, or all of it to one value. */
 LAM_API void lam_bits_write(void* bitmap, int64_t offset, int64_t stride, const uint64_t* words,
                             int64_t count);
 LAM_API void lam_bits_fill(void* bitmap, int64_t offset, int64_t stride, lam_bool value,

@@ -1,6 +1,11 @@
 /* Views: arrays that share the memory of another and keep it alive. None of these functions costs
  * anything for each row, except that an index into ragged lists checks each list's length. An axis
- * may be negative, counting from the end; one out of range is a LAM_ERROR_INDEX. */
+ * may be negative, counting from the end.
+ *
+ * Ownership: the caller releases each view, which retains the blocks that it shares.
+ * Errors: "the usual" include LAM_ERROR_INDEX for an axis out of range, and LAM_ERROR_VALUE for one
+ * given twice.
+ * Threads: views are shared, as all arrays are. */
 #ifndef LAMINA_VIEW_H
 #define LAMINA_VIEW_H
 
@@ -34,12 +39,15 @@ typedef struct lam_key {
 LAM_API lam_error* lam_array_index(const lam_array* array, const lam_key* key, int64_t count,
                                    lam_array** out);
 
-/* The records or tuples with only these fields, in this order. Each is a NAME or a FIELD. */
+/* The records or tuples with only these fields, in this order. Each is a NAME or a FIELD.
+ * Errors: LAM_ERROR_TYPE for other elements; LAM_ERROR_VALUE for a name that is unknown or given
+ * twice; LAM_ERROR_INDEX for a position out of range. */
 LAM_API lam_error* lam_array_select_fields(const lam_array* array, const lam_key* fields,
                                            int64_t count, lam_array** out);
 
-/* Dimension i of the result is dimension `axes[i]`; NULL reverses them all. Errors:
- * LAM_ERROR_TYPE if a dimension would move, or move past, a ragged one. */
+/* Dimension i of the result is dimension `axes[i]`; NULL reverses them all.
+ * Errors: LAM_ERROR_VALUE unless every axis is given; LAM_ERROR_TYPE if a dimension would move, or
+ * move past, a ragged one. */
 LAM_API lam_error* lam_array_transpose(const lam_array* array, const int32_t* axes, int32_t count,
                                        lam_array** out);
 
@@ -53,23 +61,26 @@ enum {
 LAM_API lam_error* lam_array_reshape(const lam_array* array, int32_t ndim, const int64_t* shape,
                                      uint32_t flags, lam_array** out);
 
-/* A read-only view with this shape, which has LAM_RAGGED where the array has. */
+/* A read-only view with this shape, which has LAM_RAGGED where the array has.
+ * Errors: LAM_ERROR_VALUE if the array does not broadcast to it. */
 LAM_API lam_error* lam_array_broadcast(const lam_array* array, int32_t ndim, const int64_t* shape,
                                        lam_array** out);
 
-/* Removes dimensions of extent 1: these, or all of them if `axes` is NULL. */
+/* Removes dimensions of extent 1: these, or all of them if `axes` is NULL.
+ * Errors: LAM_ERROR_VALUE for an axis of another extent. */
 LAM_API lam_error* lam_array_squeeze(const lam_array* array, const int32_t* axes, int32_t count,
                                      lam_array** out);
-/* Reverses dimensions: these, or all of them if `axes` is NULL. */
+/* Reverses dimensions: these, or all of them if `axes` is NULL. Errors: the usual. */
 LAM_API lam_error* lam_array_flip(const lam_array* array, const int32_t* axes, int32_t count,
                                   lam_array** out);
 
 /* Cuts a fixed dimension into `count` parts whose extents differ by at most one, the longer ones
- * first, and writes them to `parts`. */
+ * first, and writes a new reference for each to `parts`.
+ * Errors: LAM_ERROR_TYPE for a ragged axis; LAM_ERROR_VALUE for a count below 1. */
 LAM_API lam_error* lam_array_split(const lam_array* array, int32_t axis, int64_t count,
                                    lam_array** parts);
 
-/* A view that refuses writes. */
+/* A view that refuses writes. Errors: the usual. */
 LAM_API lam_error* lam_array_readonly(const lam_array* array, lam_array** out);
 
 #endif

@@ -41,7 +41,7 @@ const lam_device* lam_device_processor(const lam_device* device) {
   return device != nullptr ? device->processor : nullptr;
 }
 
-void* lam_device_backend(const lam_device* device) {
+void* lam_private_device_backend(const lam_device* device) {
   return device != nullptr ? device->gpu : nullptr;
 }
 

@@ -142,12 +142,12 @@ lam_error* lam_device_find(const char* name, size_t size, const lam_device** out
   });
 }
 
-const lam_device* lam_device_at(int32_t position) {
+const lam_device* lam_device_at(int64_t position) {
   const lam_device* device = nullptr;
   lam_error_release(guard([&] {
     const Devices& devices = Devices::get();
     if (position >= 0 && position < devices.count()) {
-      device = &devices.at(position, LAM_MEMORY_DEVICE);
+      device = &devices.at(static_cast<int32_t>(position), LAM_MEMORY_DEVICE);
     }
   }));
   return device;

@@ -307,7 +307,7 @@ Array import_chunks(const Field& field, const std::vector<Importer::Owner>& chun
   Rows rows(field);
   for (const Importer::Owner& chunk : chunks) rows.add(chunk->get(), 0, chunk->get()->length);
   const Importer importer(chunks.size() == 1 ? chunks[0] : nullptr, follow_schema);
-  return importer.column(rows, Mask(rows.size())).readonly();
+  return importer.column(rows, Mask(rows.size())).as_readonly();
 }
 
 void check_stream(ArrowArrayStream& stream, int code) {

@@ -84,7 +84,7 @@ Array import_tensor(std::unique_ptr<Managed, TensorDeleter> managed) {
   }
   if (std::find(shape.begin(), shape.end(), 0) != shape.end()) {
     const Array empty = Array::empty(dtype, shape).to_device(device);
-    return flags != 0 ? empty.readonly() : empty;
+    return flags != 0 ? empty.as_readonly() : empty;
   }
   if (tensor.data == nullptr) fail(LAM_ERROR_VALUE, "the DLPack tensor has no data");
 
@@ -144,8 +144,8 @@ const char* obstacle(const Array& array, bool can_be_readonly) {
 
 template <class Managed>
 std::unique_ptr<Managed, TensorDeleter> export_tensor(const lam_array* handle,
-                                                      const lam_dlpack_options* given) {
-  const lam_dlpack_options options = read_options(given);
+                                                      const lam_dlpack_export_options* given) {
+  const lam_dlpack_export_options options = read_options(given);
   const int32_t copy = options.copy;
   if (copy < LAM_DLPACK_COPY_IF_NEEDED || copy > LAM_DLPACK_COPY_ALWAYS) {
     fail(LAM_ERROR_VALUE, "option 'copy' is {}, which is no LAM_DLPACK_COPY_* value", copy);
@@ -219,12 +219,13 @@ lam_error* lam_array_from_dlpack_legacy(DLManagedTensor* tensor, lam_array** out
   return take_tensor(tensor, out);
 }
 
-lam_error* lam_array_to_dlpack(const lam_array* array, const lam_dlpack_options* options,
+lam_error* lam_array_to_dlpack(const lam_array* array, const lam_dlpack_export_options* options,
                                DLManagedTensorVersioned** out) {
   return produce(out, [&] { return export_tensor<DLManagedTensorVersioned>(array, options); });
 }
 
-lam_error* lam_array_to_dlpack_legacy(const lam_array* array, const lam_dlpack_options* options,
+lam_error* lam_array_to_dlpack_legacy(const lam_array* array,
+                                      const lam_dlpack_export_options* options,
                                       DLManagedTensor** out) {
   return produce(out, [&] { return export_tensor<DLManagedTensor>(array, options); });
 }

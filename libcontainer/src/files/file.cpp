@@ -193,7 +193,7 @@ lam_error* lam_load_block(const lam_block* block, const lam_file_options* option
   });
 }
 
-lam_error* lam_save(const lam_array* array, const char* path, const lam_file_options* options) {
+lam_error* lam_save(const char* path, const lam_array* array, const lam_file_options* options) {
   return guard([&] {
     Job(options, &required(path, "path")).save(array, [&](Progress& progress) {
       return output_to_path(path, progress);
@@ -201,7 +201,7 @@ lam_error* lam_save(const lam_array* array, const char* path, const lam_file_opt
   });
 }
 
-lam_error* lam_save_fd(const lam_array* array, int32_t fd, const lam_file_options* options) {
+lam_error* lam_save_fd(int32_t fd, const lam_array* array, const lam_file_options* options) {
   return guard([&] {
     Job(options, nullptr).save(array, [&](Progress& progress) {
       return output_to_fd(fd, progress);
@@ -214,12 +214,12 @@ lam_error* lam_save_block(const lam_array* array, const lam_file_options* option
   return produce(out, [&] { return Job(options, nullptr).save(array, output_to_memory); });
 }
 
-const lam_format_info* lam_format_at(int32_t position) {
+const lam_format_info* lam_format_at(int64_t position) {
   if (position < 0 || position >= std::ssize(kFormats)) return nullptr;
   return &kFormats[static_cast<size_t>(position)]->info;
 }
 
-const lam_setting_info* lam_format_setting_at(const char* format, int32_t position) {
+const lam_setting_info* lam_format_setting_at(const char* format, int64_t position) {
   const Format* found = format != nullptr ? find_by_name(format) : nullptr;
   if (found == nullptr || position < 0 || position >= std::ssize(found->settings)) return nullptr;
   return &found->settings[static_cast<size_t>(position)];

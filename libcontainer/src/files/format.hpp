@@ -21,6 +21,11 @@ struct Request {
   Type dtype;
 };
 
+constexpr lam_format_info format_info(const char* name, const char* extensions,
+                                      const char* description) {
+  return {sizeof(lam_format_info), name, extensions, description};
+}
+
 /// A format's functions throw errors without the file's name, which their caller puts in front.
 struct Format {
   lam_format_info info;
@@ -34,9 +39,9 @@ struct Format {
 };
 
 /// A format that lists this option gets a mapped input when it is true.
-inline constexpr lam_setting_info kMmapSetting{
+inline constexpr lam_setting_info kMmapSetting = setting_info(
     "mmap", LAM_SETTING_LOAD,
-    "true maps the file instead of reading it; changes to the array never reach the file"};
+    "true maps the file instead of reading it; changes to the array never reach the file");
 
 /// The array with the type, or else the dtype, that is given. Either may be abstract or null.
 Array conform(const Array& array, const Type& type, const Type& dtype);

@@ -12,6 +12,10 @@
 
 namespace lamina::files {
 
+constexpr lam_setting_info setting_info(const char* name, uint32_t flags, const char* description) {
+  return {sizeof(lam_setting_info), name, flags, description};
+}
+
 /// Each lookup gives nothing if the option is not set, the last value if it is set twice, and a
 /// LAM_ERROR_VALUE that says what it takes if it is malformed.
 class Settings {

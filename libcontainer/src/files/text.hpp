@@ -11,9 +11,9 @@ namespace lamina::files {
 
 inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
-inline constexpr lam_setting_info kEncodingSetting{
-    "encoding", LAM_SETTING_LOAD,
-    "such as utf-8, utf-16le, windows-1250 or shift-jis; by default it is detected"};
+inline constexpr lam_setting_info kEncodingSetting =
+    setting_info("encoding", LAM_SETTING_LOAD,
+                 "such as utf-8, utf-16le, windows-1250 or shift-jis; by default it is detected");
 
 class Text {
  public:

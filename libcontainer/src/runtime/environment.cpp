@@ -134,7 +134,7 @@ lam_error* lam_check_environment() {
   });
 }
 
-const char* lam_simd_available(int32_t position) {
+const char* lam_simd_available(int64_t position) {
   const std::span<const Target> targets = available_targets();
   if (position < 0 || position >= std::ssize(targets)) return nullptr;
   return targets[static_cast<size_t>(position)].name;

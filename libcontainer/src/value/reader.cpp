@@ -20,7 +20,7 @@ struct lam_reader {
   }
 
   const lam_event& next() {
-    event_ = {};
+    event_ = {sizeof event_, LAM_EVENT_END, 0, nullptr, 0, nullptr, nullptr};
     if (!std::exchange(started_, true)) {
       value({&array_->root});
       return event_;
@@ -57,7 +57,8 @@ struct lam_reader {
     const int64_t gap = elided(frame.range.length);
     if (gap != 0 && frame.next == head_) {
       frame.next += gap;
-      event_ = {LAM_EVENT_ELIDED, 1, nullptr, static_cast<size_t>(gap), nullptr, nullptr};
+      event_ = {sizeof event_, LAM_EVENT_ELIDED, 1, nullptr, static_cast<size_t>(gap),
+                nullptr,       nullptr};
       return;
     }
     Lane lane = Lane::repeat(cursor_, frame.spot).items(frame.range).from(frame.next);
@@ -85,7 +86,8 @@ struct lam_reader {
       if (!leaf.masks.empty()) read_presence(lane, count);
     }
     const uint8_t* const present = leaf.masks.empty() ? nullptr : present_.data();
-    event_ = {event_kind(sort), count, numbers_.data(), 0, present, leaf.dtype.get()};
+    event_ = {sizeof event_, event_kind(sort), count, numbers_.data(), 0,
+              present,       leaf.dtype.get()};
     if (sort == Sort::kBool) normalise_bools(count);
   }
 

@@ -348,9 +348,9 @@ lam_error* lam_array_nest(const lam_array* offsets, const lam_array* values, lam
   });
 }
 
-lam_error* lam_array_from_columns(int32_t ndim, const int64_t* shape, int64_t count,
-                                  const char* const* names, const size_t* name_sizes,
-                                  const lam_array* const* columns, lam_array** out) {
+lam_error* lam_array_from_columns(int32_t ndim, const int64_t* shape,
+                                  const lam_array* const* columns, const char* const* names,
+                                  const size_t* name_sizes, int64_t count, lam_array** out) {
   return produce(out, [&] {
     return make_array(compound(names != nullptr ? LAM_TAG_RECORD : LAM_TAG_TUPLE,
                                required_shape(shape, ndim), names, name_sizes,
@@ -358,8 +358,8 @@ lam_error* lam_array_from_columns(int32_t ndim, const int64_t* shape, int64_t co
   });
 }
 
-lam_error* lam_array_from_members(const lam_array* tags, int64_t count, const char* const* names,
-                                  const size_t* name_sizes, const lam_array* const* members,
+lam_error* lam_array_from_members(const lam_array* tags, const lam_array* const* members,
+                                  const char* const* names, const size_t* name_sizes, int64_t count,
                                   lam_array** out) {
   return produce(out, [&] {
     const Node& given = root_of(tags, "tags");

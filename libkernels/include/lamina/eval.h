@@ -1,5 +1,8 @@
 /* Evaluating expression text, such as "mean(t.mass[::2] / 1000)". The syntax is Python's, and every
- * function of a table can be called. docs/expressions.md has the language. */
+ * function of a table can be called. docs/expressions.md has the language.
+ *
+ * Ownership: the caller releases the array or the string.
+ * Threads: all these may run at once. They read arrays by the rules of lamina/array.h. */
 #ifndef LAMINA_EVAL_H
 #define LAMINA_EVAL_H
 
@@ -23,7 +26,8 @@ typedef struct lam_eval_options {
 LAM_API lam_error* lam_eval(const char* text, size_t size, const lam_named* names,
                             int64_t name_count, const lam_eval_options* options, lam_array** out);
 
-/* Evaluates it too, but gives what lam_expr_explain says of the passes and temporaries. */
+/* Evaluates it too, but gives what lam_expr_explain says of the passes and temporaries.
+ * Errors: those of lam_eval. */
 LAM_API lam_error* lam_eval_explain(const char* text, size_t size, const lam_named* names,
                                     int64_t name_count, const lam_eval_options* options,
                                     lam_string** out);

@@ -3,9 +3,12 @@
  *
  * An expression stands for the array that the same calls would have returned. Its dtype and shape
  * are known from the start. It is *pending* until it has been evaluated, which happens at most
- * once. It owns its operands, and reads their values at any time until then, so do not write to
- * those in between without lam_expr_evaluate_readers. The tables of its functions must outlive it.
- */
+ * once. It reads its operands' values at any time until then, so do not write to those in between
+ * without lam_expr_evaluate_readers.
+ *
+ * Ownership: an expression is reference counted, and retains its operands while it is pending. What
+ * its accessors return belongs to it. The tables of its functions must outlive it.
+ * Threads: expressions are shared, and several threads may evaluate the same one. */
 #ifndef LAMINA_EXPR_H
 #define LAMINA_EXPR_H
 
@@ -14,16 +17,13 @@
 
 typedef struct lam_expr lam_expr;
 
-/* A kind of lam_value whose `data` is a lam_expr*. Only lam_expr_call takes it, wherever an array
- * may stand. */
-enum { LAM_VALUE_EXPR = 13 };
-
+/* Add and drop a reference. Releasing a pending expression computes nothing. */
 LAM_API void lam_expr_retain(const lam_expr* expr);
 LAM_API void lam_expr_release(const lam_expr* expr);
 
 /* ---- Building ---- */
 
-/* The expression that is this array. */
+/* The expression that is this array. Errors: the usual. */
 LAM_API lam_error* lam_expr_of(const lam_array* array, lam_expr** out);
 
 /* lam_function_call for expressions. A call that cannot be fused is a *boundary*: it evaluates its
@@ -35,12 +35,13 @@ LAM_API lam_error* lam_expr_call(const lam_function* function, const lam_value* 
                                  int64_t named_count, lam_expr** results, int64_t capacity,
                                  int64_t* result_count);
 
-/* lam_array_index for expressions. */
+/* lam_array_index for expressions. Errors: those of lam_array_index and of lam_expr_evaluate. */
 LAM_API lam_error* lam_expr_index(const lam_expr* expr, const lam_key* key, int64_t count,
                                   lam_expr** out);
 
-/* ---- Inspecting. What these return lives as long as the expression. ---- */
+/* ---- Inspecting ---- */
 
+/* What lam_array_dtype and its kin would say of its array. They evaluate nothing. */
 LAM_API const lam_type* lam_expr_dtype(const lam_expr* expr);
 LAM_API int32_t lam_expr_ndim(const lam_expr* expr);
 LAM_API const int64_t* lam_expr_shape(const lam_expr* expr);
@@ -55,17 +56,20 @@ LAM_API const lam_array* lam_expr_array(const lam_expr* expr);
 LAM_API lam_error* lam_expr_evaluate(const lam_expr* const* exprs, int64_t count);
 
 /* Evaluates at least those of the expressions that a write to `target` would change. A binding that
- * calls this before each write, with the expressions that its user holds, gives eager results. */
+ * calls this before each write, with the expressions that its user holds, gives eager results.
+ * Errors: those of lam_expr_evaluate. */
 LAM_API lam_error* lam_expr_evaluate_readers(const lam_expr* const* exprs, int64_t count,
                                              const lam_array* target);
 
 /* Writes the values into `target`, by the rules of a function's `out`, and without an array of
  * their own where it can. The expression may stay pending. Unless `out` is NULL, it gets the
- * expression that is `target`, for lam_expr_explain. On failure `target` is unchanged. */
+ * expression that is `target`, for lam_expr_explain. Errors: those of lam_expr_evaluate;
+ * LAM_ERROR_TYPE or LAM_ERROR_VALUE for a target that `out` could not be. */
 LAM_API lam_error* lam_expr_store(const lam_expr* expr, const lam_array* target, lam_expr** out);
 
 /* Evaluates the results, and describes for people the passes that made them, whenever those ran,
- * and their temporaries. The passes of `others`, which may be NULL, are listed too. */
+ * and their temporaries. The passes of `others`, which may be NULL, are listed too.
+ * Errors: those of lam_expr_evaluate. */
 LAM_API lam_error* lam_expr_explain(const lam_expr* const* results, int64_t count,
                                     const lam_expr* const* others, int64_t other_count,
                                     lam_string** out);

@@ -1,7 +1,10 @@
 /* Kernels of your own, and tables to hold them. docs/kernels.md has the rules.
  *
  * A callback returns NULL, or an error made with lam_error_new, which Lamina takes over and hands
- * to the caller with the function's name and the place. It must not throw or jump out. */
+ * to the caller with the function's name and the place. It must not throw or jump out.
+ *
+ * Ownership: a table is reference counted. What a callback is given is borrowed for that call.
+ * Threads: tables are shared. LAM_KERNEL_THREAD_SAFE says where callbacks run. */
 #ifndef LAMINA_KERNEL_H
 #define LAMINA_KERNEL_H
 
@@ -11,8 +14,10 @@
 
 enum { LAM_TABLE_BUILTINS = 1 << 0 /* starts with Lamina's own functions, and not empty */ };
 
-/* A table that shares nothing with any other. Its functions live as long as it does. */
+/* A table that shares nothing with any other. Its functions live as long as it does.
+ * Errors: the usual. */
 LAM_API lam_error* lam_table_new(uint32_t flags, lam_table** out);
+/* Add and drop a reference. The last release calls the `release` of each kernel. */
 LAM_API void lam_table_retain(const lam_table* table);
 LAM_API void lam_table_release(const lam_table* table);
 

@@ -6,6 +6,7 @@
 /* clang-format off */
 #define LAM_API_FUNCTIONS(X) \
   X(lam_version) \
+  X(lam_version_number) \
   X(lam_string_new) \
   X(lam_string_data) \
   X(lam_string_size) \
@@ -271,7 +272,6 @@
   X(lam_timestamp_seconds) \
   X(lam_device_read_usage) \
   X(lam_device_trim) \
-  X(lam_device_backend) \
   X(lam_function_device) \
   X(lam_expr_device)
 /* clang-format on */

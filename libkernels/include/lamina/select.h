@@ -1,14 +1,17 @@
 /* `array[key]` where items of the key may be masks or arrays of indices.
  * docs/functions-selection.md has the rules. Any key may be sent here: one without arrays means
- * what it does in lamina/view.h. */
+ * what it does in lamina/view.h.
+ *
+ * Ownership: the caller releases a selection.
+ * Threads: these read and write arrays by the rules of lamina/array.h. */
 #ifndef LAMINA_SELECT_H
 #define LAMINA_SELECT_H
 
 #include "lamina/builder.h"
 #include "lamina/view.h"
 
-/* One item of a key: `array`, of bools or integers, or `key` if that is NULL. Its layout is frozen.
- */
+/* One item of a key: `array`, of bools or integers, or `key` if that is NULL.
+ * Its layout is frozen. */
 typedef struct lam_selector {
   lam_key key;
   const lam_array* array;
@@ -25,7 +28,8 @@ LAM_API lam_error* lam_select(const lam_array* array, const lam_selector* key, i
  * lam_array_assign, whose broadcasting and conversions apply. */
 LAM_API lam_error* lam_select_assign(const lam_array* target, const lam_selector* key,
                                      int64_t count, const lam_array* source);
-/* The same for the value that a builder has recorded, as in lam_builder_assign. */
+/* The same for the value that a builder has recorded.
+ * Errors: those of lam_select and of lam_builder_assign. */
 LAM_API lam_error* lam_select_assign_recorded(const lam_array* target, const lam_selector* key,
                                               int64_t count, const lam_builder* source);
 

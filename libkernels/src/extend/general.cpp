@@ -47,7 +47,7 @@ void run_item(const UserKernel& kernel, std::vector<Array> operands, std::span<A
            input.shape()[0], signature.text);
     }
     if (pattern.order != LAM_ORDER_DEFAULT) input = input.contiguous(pattern.order);
-    operands[i] = input.readonly();
+    operands[i] = input.as_readonly();
     inputs[i] = operands[i].get();
   }
   operands.reserve(signature.operands.size());

@@ -1,10 +1,13 @@
-/* Types: parsing, printing, inspecting and comparing. docs/types.md has the language. */
+/* Types: parsing, printing, inspecting and comparing. docs/types.md has the language.
+ *
+ * Ownership: a type is reference counted. The types, names and levels that accessors return belong
+ * to it; retain a type to keep it longer.
+ * Threads: types are immutable and shared. */
 #ifndef LAMINA_TYPE_H
 #define LAMINA_TYPE_H
 
 #include "lamina/base.h"
 
-/* Immutable and reference counted. */
 typedef struct lam_type lam_type;
 
 enum {
@@ -114,11 +117,13 @@ enum {
   LAM_STYLE_INDENTED = 2,  /* canonical, a field to a line */
   LAM_STYLE_TREE = 3       /* every node with its layout */
 };
-/* Errors: LAM_ERROR_VALUE if the text would be longer than LAM_MAX_TYPE_TEXT. */
+/* The type as text, in one of LAM_STYLE_*.
+ * Errors: LAM_ERROR_VALUE if the text would be longer than LAM_MAX_TYPE_TEXT. */
 LAM_API lam_error* lam_type_print(const lam_type* type, int32_t style, lam_string** out);
 
 /* ---- Lifetime and identity ---- */
 
+/* Add and drop a reference. The last release frees the type. */
 LAM_API void lam_type_retain(const lam_type* type);
 LAM_API void lam_type_release(const lam_type* type);
 
@@ -128,6 +133,7 @@ LAM_API uint64_t lam_type_hash(const lam_type* type);
 
 /* ---- Nodes. An accessor gives zero or NULL for a node that lacks the property. ---- */
 
+/* One of LAM_TAG_*, and the LAM_TYPE_* that hold. */
 LAM_API int32_t lam_type_tag(const lam_type* type);
 LAM_API uint32_t lam_type_flags(const lam_type* type);
 
@@ -171,6 +177,7 @@ typedef struct lam_level {
   size_t size;
 } lam_level;
 
+/* The levels of a categorical, in their order. */
 LAM_API int64_t lam_type_level_count(const lam_type* type);
 LAM_API const lam_level* lam_type_level(const lam_type* type, int64_t position);
 /* The position of the level of that kind and value, or -1. Constant time on average. */

@@ -1,10 +1,14 @@
-/* Applying a signature to the types of arguments. */
+/* Applying a signature to the types of arguments.
+ *
+ * Ownership: an application has one owner. The types and text that its accessors return belong to
+ * it.
+ * Threads: an application is immutable, so many may read it at once. */
 #ifndef LAMINA_TYPE_APPLY_H
 #define LAMINA_TYPE_APPLY_H
 
 #include "lamina/type.h"
 
-/* What a call with those arguments would look like. Immutable, with one owner. */
+/* What a call with those arguments would look like. */
 typedef struct lam_application lam_application;
 
 /* Gives the extent of `name`, a dimension of an output that no input binds. It is asked once for
@@ -24,16 +28,20 @@ typedef struct lam_apply_options {
   lam_bool exact_outputs;
 } lam_apply_options;
 
-/* Errors: LAM_ERROR_TYPE if the arguments do not match or broadcast; LAM_ERROR_VALUE for a wrong
- * count, an abstract argument, or an output that the inputs do not determine;
- * LAM_ERROR_UNSUPPORTED if a var or array dimension would be repeated, which no type can say. */
+/* Matches and broadcasts `count` inputs, and infers the outputs.
+ * Errors: LAM_ERROR_TYPE if the arguments do not match or broadcast; LAM_ERROR_VALUE for a wrong
+ * count, an abstract argument, or an output that the inputs do not determine; LAM_ERROR_UNSUPPORTED
+ * if a var or array dimension would be repeated, which no type can say; those of `find_extent`,
+ * which runs on the calling thread. */
 LAM_API lam_error* lam_type_apply(const lam_type* signature, const lam_type* const* inputs,
                                   int64_t count, const lam_apply_options* options,
                                   lam_application** out);
+/* Frees it, and drops its references to types. */
 LAM_API void lam_application_release(lam_application* application);
 
 /* The number of dimensions that the ellipsis took. */
 LAM_API int32_t lam_application_outer_dims(const lam_application* application);
+/* How many of its types are inputs, and how many outputs. */
 LAM_API int64_t lam_application_input_count(const lam_application* application);
 LAM_API int64_t lam_application_output_count(const lam_application* application);
 /* The inputs as they are after broadcasting, and then the outputs. */
@@ -54,6 +62,7 @@ enum {
   LAM_LOOP_OUTER_C = 1 << 5,        /* "OptC": C-contiguous */
   LAM_LOOP_OUTER_C_OR_ZERO = 1 << 6 /* "OptZ": the same, or a C-contiguous core with step 0 */
 };
+/* The LAM_LOOP_* that hold. */
 LAM_API uint32_t lam_application_loops(const lam_application* application);
 /* The same as text, such as "C|Fortran|Strided|Xnd". */
 LAM_API const char* lam_application_loops_text(const lam_application* application);

@@ -1,5 +1,9 @@
-/* Constructing types node by node. Every function makes the checks that the parser makes, and
- * reports LAM_ERROR_VALUE for what the language does not allow. */
+/* Constructing types node by node.
+ *
+ * Ownership: a new type retains the types in it, and copies names, levels and offsets.
+ * Errors: every function makes the checks that the parser makes, so "the usual" include
+ * LAM_ERROR_VALUE for what the language does not allow.
+ * Threads: all these may run at once, and a typedef is visible to every thread. */
 #ifndef LAMINA_TYPE_BUILD_H
 #define LAMINA_TYPE_BUILD_H
 
@@ -11,13 +15,17 @@
  * Returns NULL for any other tag. */
 LAM_API const lam_type* lam_type_primitive(int32_t tag, uint32_t flags);
 
-/* The same type with or without `?` on its outermost node. */
+/* The same type with or without `?` on its outermost node. Errors: the usual. */
 LAM_API lam_error* lam_type_with_optional(const lam_type* type, lam_bool optional, lam_type** out);
 
+/* `char(encoding)` and `fixed_string(units, encoding)`, for one of LAM_ENCODING_*.
+ * Errors: the usual. */
 LAM_API lam_error* lam_type_new_char(int32_t encoding, lam_type** out);
 LAM_API lam_error* lam_type_new_fixed_string(int64_t units, int32_t encoding, lam_type** out);
+/* `fixed_bytes(size=size, align=align)` and `bytes(align=target_align)`. Errors: the usual. */
 LAM_API lam_error* lam_type_new_fixed_bytes(int64_t size, int64_t align, lam_type** out);
 LAM_API lam_error* lam_type_new_bytes(int64_t target_align, lam_type** out);
+/* `categorical(level, ...)`. Errors: the usual. */
 LAM_API lam_error* lam_type_new_categorical(const lam_level* levels, int64_t count, lam_type** out);
 
 /* One member of a tuple, record or union. Its layout is frozen. */
@@ -38,26 +46,29 @@ typedef struct lam_struct_options {
   int64_t size;           /* `size=n`, or 0 */
 } lam_struct_options;
 
+/* `(a, b)`, `{x: a, y: b}` and `[X of a | Y of b]`. Errors: the usual. */
 LAM_API lam_error* lam_type_new_tuple(const lam_member* members, int64_t count,
                                       const lam_struct_options* options, lam_type** out);
 LAM_API lam_error* lam_type_new_record(const lam_member* members, int64_t count,
                                        const lam_struct_options* options, lam_type** out);
 LAM_API lam_error* lam_type_new_union(const lam_member* members, int64_t count, lam_type** out);
+/* `ref(target)` and `Name(content)`. Errors: the usual. */
 LAM_API lam_error* lam_type_new_ref(const lam_type* target, lam_type** out);
 LAM_API lam_error* lam_type_new_constructor(const char* name, size_t size, const lam_type* content,
                                             lam_type** out);
 
 /* `extent * item`. A NULL `step` is the default one; a step needs a concrete item with no var or
- * array dimension in its run. */
+ * array dimension in its run. Errors: the usual. */
 LAM_API lam_error* lam_type_new_fixed(int64_t extent, const int64_t* step, const lam_type* item,
                                       lam_type** out);
 /* `var * item`, copying `count` offsets; abstract if `offsets` is NULL. There is one list for each
- * enclosing item of the run, so fixed extents put above it must divide the number of lists. */
+ * enclosing item of the run, so fixed extents put above it must divide the number of lists.
+ * Errors: the usual. */
 LAM_API lam_error* lam_type_new_var(const int64_t* offsets, int64_t count, const lam_type* item,
                                     lam_type** out);
-/* `array * item`. */
+/* `array * item`. Errors: the usual. */
 LAM_API lam_error* lam_type_new_array(const lam_type* item, lam_type** out);
-/* `!type`: the extents of a C-contiguous array in Fortran order. */
+/* `!type`: the extents of a C-contiguous array in Fortran order. Errors: the usual. */
 LAM_API lam_error* lam_type_new_fortran(const lam_type* type, lam_type** out);
 /* The contiguous type that is left of a concrete one without its first `count` dimensions, with
  * `dtype` for its elements unless that is NULL. A var dimension keeps all its lists.
@@ -67,31 +78,33 @@ LAM_API lam_error* lam_type_at(const lam_type* type, int64_t count, const lam_ty
 
 /* ---- Patterns. Their names, like a constructor's, begin with a capital letter. ---- */
 
-/* `T`. */
+/* `T`. Errors: the usual. */
 LAM_API lam_error* lam_type_new_variable(const char* name, size_t size, lam_type** out);
-/* `N * item`. */
+/* `N * item`. Errors: the usual. */
 LAM_API lam_error* lam_type_new_symbolic(const char* name, size_t size, const lam_type* item,
                                          lam_type** out);
 /* `... * item`, `var... * item` or `array... * item`, by its LAM_TAG_*. Only the first may have a
- * name; a `size` of 0 is none. */
+ * name; a `size` of 0 is none. Errors: the usual. */
 LAM_API lam_error* lam_type_new_ellipsis(int32_t tag, const char* name, size_t size,
                                          const lam_type* item, lam_type** out);
-/* `C[type]` for LAM_TYPE_DEMANDS_C, `F[type]` for LAM_TYPE_DEMANDS_F. */
+/* `C[type]` for LAM_TYPE_DEMANDS_C, `F[type]` for LAM_TYPE_DEMANDS_F. Errors: the usual. */
 LAM_API lam_error* lam_type_new_demand(uint32_t demand, const lam_type* type, lam_type** out);
-/* `inputs -> outputs`. */
+/* `inputs -> outputs`. Errors: the usual. */
 LAM_API lam_error* lam_type_new_signature(const lam_type* const* inputs, int64_t input_count,
                                           const lam_type* const* outputs, int64_t output_count,
                                           lam_type** out);
-/* `Name:: content`. */
+/* `Name:: content`. Errors: the usual. */
 LAM_API lam_error* lam_type_new_module(const char* name, size_t size, const lam_type* content,
                                        lam_type** out);
 
 /* ---- Typedefs: global and permanent ---- */
 
-/* Registers a name. Registering it twice is an error. */
+/* Registers a name, and retains the definition for ever.
+ * Errors: LAM_ERROR_VALUE if the name is taken, or is not one that a typedef may have. */
 LAM_API lam_error* lam_typedef(const char* name, size_t size, const lam_type* definition);
-/* The nominal type of a registered name. Where `instance` is not NULL it must be concrete and
- * match the definition (LAM_ERROR_TYPE), and the result is concrete. */
+/* The nominal type of a registered name, made concrete by `instance` unless that is NULL.
+ * Errors: LAM_ERROR_VALUE for an unknown name; LAM_ERROR_TYPE if `instance` is abstract or does not
+ * match the definition. */
 LAM_API lam_error* lam_type_instantiate(const char* name, size_t size, const lam_type* instance,
                                         lam_type** out);
 

@@ -1,4 +1,7 @@
-/* Types in other notations: the buffer formats of PEP 3118, and NumPy's and Numba's signatures. */
+/* Types in other notations: the buffer formats of PEP 3118, and NumPy's and Numba's signatures.
+ *
+ * Ownership: the caller releases each type and string that these write.
+ * Threads: all these may run at once. */
 #ifndef LAMINA_TYPE_FORMAT_H
 #define LAMINA_TYPE_FORMAT_H
 
@@ -9,8 +12,9 @@
 LAM_API lam_error* lam_type_from_format(const char* text, size_t size, lam_type** out);
 
 /* The same for the format of a real buffer, whose item size is known. Prefer it: NumPy leaves a
- * record's last padding out of the format, and ctypes before Python 3.12 all its padding. Also
- * LAM_ERROR_VALUE if the format and the size together fit no layout, or more than one. */
+ * record's last padding out of the format, and ctypes before Python 3.12 all its padding.
+ * Errors: those of lam_type_from_format; LAM_ERROR_VALUE if the format and the size together fit no
+ * layout, or more than one. */
 LAM_API lam_error* lam_type_from_buffer_format(const char* text, size_t size, int64_t itemsize,
                                                lam_type** out);
 
@@ -19,7 +23,7 @@ LAM_API lam_error* lam_type_from_buffer_format(const char* text, size_t size, in
 LAM_API lam_error* lam_type_to_format(const lam_type* type, lam_string** out);
 
 /* Writes a signature over numbers as a NumPy gufunc signature, "(N),(N)->()", and as a Numba core
- * type, "void(float64[:], float64[:], float64[:])". Errors: LAM_ERROR_VALUE. */
+ * type, "void(float64[:], float64[:], float64[:])". Errors: LAM_ERROR_VALUE for any other type. */
 LAM_API lam_error* lam_type_to_nbformat(const lam_type* signature, lam_string** dimensions,
                                         lam_string** core);
 

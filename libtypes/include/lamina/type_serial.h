@@ -1,10 +1,14 @@
-/* The binary form of a type, for files and pickles. docs/types.md has its layout. */
+/* The binary form of a type, for files and pickles. docs/types.md has its layout.
+ *
+ * Ownership: the caller releases the string or the type, which keeps no pointer to the bytes.
+ * Threads: all these may run at once. */
 #ifndef LAMINA_TYPE_SERIAL_H
 #define LAMINA_TYPE_SERIAL_H
 
 #include "lamina/type.h"
 
-/* Writes any type, concrete or abstract, with the definitions of the typedefs in it. */
+/* Writes any type, concrete or abstract, with the definitions of the typedefs in it.
+ * Errors: the usual. */
 LAM_API lam_error* lam_type_serialize(const lam_type* type, lam_string** out);
 
 /* Reads exactly `size` bytes back as an equal type, and registers those of its typedefs that are

@@ -165,7 +165,7 @@ class Array : public Handle<Array, lam_array, lam_array_retain, lam_array_releas
     for (lam_array* handle : handles) parts.push_back(adopt(handle));
     return parts;
   }
-  Array readonly() const { return from(lam_array_readonly, get()); }
+  Array as_readonly() const { return from(lam_array_readonly, get()); }
 
   Array copy(const lam_copy_options* options = nullptr) const {
     return from(lam_array_copy, get(), options);

@@ -22,9 +22,9 @@ class Device {
   }
 
   /// The GPUs that can be used.
-  static std::vector<Device> all() {
+  static std::vector<Device> gpus() {
     std::vector<Device> devices;
-    while (const lam_device* next = lam_device_at(static_cast<int32_t>(devices.size()))) {
+    while (const lam_device* next = lam_device_at(static_cast<int64_t>(devices.size()))) {
       devices.emplace_back(next);
     }
     return devices;

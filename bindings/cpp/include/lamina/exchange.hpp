@@ -80,7 +80,7 @@ struct TensorDeleter {
 template <class Tensor = DLManagedTensorVersioned>
 std::unique_ptr<Tensor, TensorDeleter> to_dlpack(const Array& array,
                                                  int32_t copy = LAM_DLPACK_COPY_IF_NEEDED) {
-  auto options = default_options<lam_dlpack_options>();
+  auto options = default_options<lam_dlpack_export_options>();
   options.copy = copy;
   Tensor* tensor = nullptr;
   if constexpr (std::same_as<Tensor, DLManagedTensor>) {

@@ -99,21 +99,22 @@ inline Array load_bytes(std::string_view bytes, const FileOptions& options = {})
   return load_block(block, options);
 }
 
-inline void save(const Array& array, const std::string& path, const FileOptions& given = {}) {
-  detail::with_file_options(given, [&](const auto* options) {
-    return lam_save(array.get(), detail::c_text(path), options);
+inline void save(const std::string& path, const Array& array, const FileOptions& options = {}) {
+  detail::with_file_options(options, [&](const auto* c_options) {
+    return lam_save(detail::c_text(path), array.get(), c_options);
   });
 }
 
-inline void save_fd(const Array& array, int fd, const FileOptions& given) {
+inline void save_fd(int fd, const Array& array, const FileOptions& options) {
   detail::with_file_options(
-      given, [&](const auto* options) { return lam_save_fd(array.get(), fd, options); });
+      options, [&](const auto* c_options) { return lam_save_fd(fd, array.get(), c_options); });
 }
 
-inline Block save_block(const Array& array, const FileOptions& given) {
+inline Block save_block(const Array& array, const FileOptions& options) {
   lam_block* result = nullptr;
-  detail::with_file_options(
-      given, [&](const auto* options) { return lam_save_block(array.get(), options, &result); });
+  detail::with_file_options(options, [&](const auto* c_options) {
+    return lam_save_block(array.get(), c_options, &result);
+  });
   return Block::adopt(result);
 }
 

@@ -12,6 +12,7 @@
 #include "lamina/make_array.hpp"
 #include "lamina/parallel.hpp"
 #include "lamina/parts.hpp"
+#include "lamina/preview.hpp"
 #include "lamina/reader.hpp"
 #include "lamina/type.hpp"
 #include "lamina/type_of.hpp"
@@ -19,6 +20,7 @@
 #include "lamina/values.hpp"
 
 #if __has_include("lamina/kernels.h")
+#include "lamina/eval.hpp"
 #include "lamina/expr.hpp"
 #include "lamina/expr_functions.hpp"
 #include "lamina/function.hpp"

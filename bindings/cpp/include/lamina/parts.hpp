@@ -79,21 +79,21 @@ struct ColumnPointers {
 
 inline Array record_of(List<int64_t> shape, List<Column> columns) {
   const detail::ColumnPointers parts(columns);
-  return Array::from(lam_array_from_columns, shape.count(), shape.data(), std::ssize(columns),
-                     parts.names.data(), parts.sizes.data(), parts.arrays.data());
+  return Array::from(lam_array_from_columns, shape.count(), shape.data(), parts.arrays.data(),
+                     parts.names.data(), parts.sizes.data(), std::ssize(columns));
 }
 
 /// The columns' names are ignored.
 inline Array tuple_of(List<int64_t> shape, List<Column> columns) {
   const detail::ColumnPointers parts(columns);
-  return Array::from(lam_array_from_columns, shape.count(), shape.data(), std::ssize(columns),
-                     nullptr, nullptr, parts.arrays.data());
+  return Array::from(lam_array_from_columns, shape.count(), shape.data(), parts.arrays.data(),
+                     nullptr, nullptr, std::ssize(columns));
 }
 
 inline Array union_of(const Array& tags, List<Column> members) {
   const detail::ColumnPointers parts(members);
-  return Array::from(lam_array_from_members, tags.get(), std::ssize(members), parts.names.data(),
-                     parts.sizes.data(), parts.arrays.data());
+  return Array::from(lam_array_from_members, tags.get(), parts.arrays.data(), parts.names.data(),
+                     parts.sizes.data(), std::ssize(members));
 }
 
 inline Array tags(const Array& array) { return Array::from(lam_array_tags, array.get()); }

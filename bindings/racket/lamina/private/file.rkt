@@ -78,7 +78,7 @@
         (void (write-bytes (keeping (block) (bytes-at (lam_block_data block) size)) target))]
        [else
         (define path (checked-path who target '(write delete)))
-        (save-with target (λ (options) (lam_save who array path options)))]))))
+        (save-with target (λ (options) (lam_save who path array options)))]))))
 
 ;; The process's directory is not Racket's `current-directory`.
 (define (checked-path who path permissions)

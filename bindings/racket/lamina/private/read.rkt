@@ -76,12 +76,12 @@
          (keeping (reader) (eq? (event-kind (at (word-ref cell 0))) EVENT-MISSING)))))
 
 ;; The members of lam_event.
-(define (event-kind event) (ptr-ref event _int32 0))
-(define (event-count event) (word-ref event 1))
-(define (event-data event) (word-ref event 2))
-(define (event-size event) (word-ref event 3))
-(define (event-present event) (word-ref event 4))
-(define (event-type event) (word-ref event 5))
+(define (event-kind event) (ptr-ref event _int32 'abs 8))
+(define (event-count event) (word-ref event 2))
+(define (event-data event) (word-ref event 3))
+(define (event-size event) (word-ref event 4))
+(define (event-present event) (word-ref event 5))
+(define (event-type event) (word-ref event 6))
 
 ;; Puts the event's numbers in front of `items`, last first.
 (define (push-numbers event items on-inexact)

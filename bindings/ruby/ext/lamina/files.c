@@ -86,7 +86,7 @@ static VALUE save_path(VALUE module, VALUE object, VALUE path, VALUE request) {
   FileCall call = {0};
   read_request(&call, request);
   const char* target = scratch_c_string(&call.scratch, path);
-  run_interruptibly(&call, save_step, ARGUMENTS(array_in(object), target, &call.options));
+  run_interruptibly(&call, save_step, ARGUMENTS(target, array_in(object), &call.options));
   scratch_end(&call.scratch);
   return Qnil;
 }

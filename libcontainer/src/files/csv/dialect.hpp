@@ -16,27 +16,36 @@ namespace lamina::files::csv {
 inline constexpr uint32_t kLoadAndSave = LAM_SETTING_LOAD | LAM_SETTING_SAVE;
 
 inline constexpr std::array<lam_setting_info, 13> kSettings{{
-    {"delimiter", kLoadAndSave,
-     "the character between cells, or 'tab'; loading CSV detects , ; | and tab by default"},
-    {"header", kLoadAndSave,
-     "whether a row names the columns; by default detected, and written for records"},
-    {"decimal", kLoadAndSave, "the decimal mark, '.' or ','; loading detects it by default"},
-    {"thousands", LAM_SETTING_LOAD,
-     "the mark between groups of digits, or 'none'; by default it is detected"},
-    {"accounting", LAM_SETTING_LOAD,
-     "true reads (5) and 5- as negative and drops a currency sign; false keeps them as text"},
-    {"missing", kLoadAndSave,
-     "the words for a missing value, between commas, in place of NA, N/A, null and their kin"},
-    {"quotes", LAM_SETTING_LOAD,
-     "a quoted number is 'text' or a 'value', or with 'none' quotes are ordinary characters"},
-    {"skip", LAM_SETTING_LOAD,
-     "the number of lines above the table; by default a title is detected"},
-    {"units", LAM_SETTING_LOAD, "true leaves out a row of units below the header; false keeps it"},
-    {"footer", LAM_SETTING_LOAD, "the number of lines at the end to leave out, such as totals"},
-    {"empty_rows", LAM_SETTING_LOAD,
-     "'skip' them, or 'keep' them as missing values, which is the default for a single column"},
-    {"formula_guard", kLoadAndSave,
-     "false neither writes nor removes the apostrophe that keeps text from being a formula"},
+    setting_info(
+        "delimiter", kLoadAndSave,
+        "the character between cells, or 'tab'; loading CSV detects , ; | and tab by default"),
+    setting_info("header", kLoadAndSave,
+                 "whether a row names the columns; by default detected, and written for records"),
+    setting_info("decimal", kLoadAndSave,
+                 "the decimal mark, '.' or ','; loading detects it by default"),
+    setting_info("thousands", LAM_SETTING_LOAD,
+                 "the mark between groups of digits, or 'none'; by default it is detected"),
+    setting_info(
+        "accounting", LAM_SETTING_LOAD,
+        "true reads (5) and 5- as negative and drops a currency sign; false keeps them as text"),
+    setting_info(
+        "missing", kLoadAndSave,
+        "the words for a missing value, between commas, in place of NA, N/A, null and their kin"),
+    setting_info(
+        "quotes", LAM_SETTING_LOAD,
+        "a quoted number is 'text' or a 'value', or with 'none' quotes are ordinary characters"),
+    setting_info("skip", LAM_SETTING_LOAD,
+                 "the number of lines above the table; by default a title is detected"),
+    setting_info("units", LAM_SETTING_LOAD,
+                 "true leaves out a row of units below the header; false keeps it"),
+    setting_info("footer", LAM_SETTING_LOAD,
+                 "the number of lines at the end to leave out, such as totals"),
+    setting_info(
+        "empty_rows", LAM_SETTING_LOAD,
+        "'skip' them, or 'keep' them as missing values, which is the default for a single column"),
+    setting_info(
+        "formula_guard", kLoadAndSave,
+        "false neither writes nor removes the apostrophe that keeps text from being a formula"),
     kEncodingSetting,
 }};
 

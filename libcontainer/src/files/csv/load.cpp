@@ -355,14 +355,14 @@ void save_with(const Array& array, Output& output, const Request& request) {
 
 namespace lamina::files {
 
-const Format kCsv{{"csv", ".csv", "comma-separated values, and their kin: a table"},
+const Format kCsv{format_info("csv", ".csv", "comma-separated values, and their kin: a table"),
                   csv::kSettings,
                   looks_like_text,
                   csv::load<0>,
                   csv::save_with<','>,
                   true};
 
-const Format kTsv{{"tsv", ".tsv .tab", "tab-separated values: a table"},
+const Format kTsv{format_info("tsv", ".tsv .tab", "tab-separated values: a table"),
                   csv::kSettings,
                   nullptr,
                   csv::load<'\t'>,

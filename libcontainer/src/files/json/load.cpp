@@ -23,9 +23,9 @@ constexpr int64_t kNanosecondsPerByte = 2;
 /// Of what is left of a load's progress; building the array has the rest.
 constexpr double kParsingShare = 0.7;
 
-constexpr lam_setting_info kExpansionSetting{
+constexpr lam_setting_info kExpansionSetting = setting_info(
     "max_expansion", LAM_SETTING_LOAD,
-    "how many times the file's size, beyond 64 MiB, absent keys may take in memory (128)"};
+    "how many times the file's size, beyond 64 MiB, absent keys may take in memory (128)");
 constexpr int64_t kDefaultExpansion = 128;
 constexpr int64_t kValueBytes = 8;
 constexpr size_t kFreeValues = (64 << 20) / kValueBytes;
@@ -291,7 +291,7 @@ constexpr std::array kSettings{kEncodingSetting, kExpansionSetting, kNonFiniteSe
 
 namespace lamina::files {
 
-const Format kJson{{"json", ".json .geojson", "JSON: one value of any shape"},
+const Format kJson{format_info("json", ".json .geojson", "JSON: one value of any shape"),
                    json::kSettings,
                    json::recognizes_document,
                    [](Input input, const Request& request) {
@@ -301,7 +301,7 @@ const Format kJson{{"json", ".json .geojson", "JSON: one value of any shape"},
                    true};
 
 const Format kJsonLines{
-    {"jsonl", ".jsonl .ndjson", "JSON Lines: an item of a list on each line"},
+    format_info("jsonl", ".jsonl .ndjson", "JSON Lines: an item of a list on each line"),
     json::kSettings,
     json::recognizes_lines,
     [](Input input, const Request& request) { return json::load(std::move(input), request, true); },

@@ -5,9 +5,9 @@
 
 namespace lamina::files::json {
 
-inline constexpr lam_setting_info kNonFiniteSetting{
+inline constexpr lam_setting_info kNonFiniteSetting = setting_info(
     "nonfinite", LAM_SETTING_SAVE,
-    "NaN and Infinity as a bare word (the default, as in Python), string or null, or an error"};
+    "NaN and Infinity as a bare word (the default, as in Python), string or null, or an error");
 
 void save_document(const Array& array, Output& output, const Request& request);
 void save_lines(const Array& array, Output& output, const Request& request);

@@ -17,11 +17,13 @@ constexpr double kNodeBytes = 512;  // about what an array needs for each node o
 
 constexpr lam_setting_info kSettings[] = {
     kMmapSetting,
-    {"verify", LAM_SETTING_LOAD,
-     "false leaves out the checksums of numbers and text, so that a mapped file is not read whole"},
-    {"max_expansion", LAM_SETTING_LOAD,
-     "how many times the file's size, beyond 64 MiB, padding and vast types may take in "
-     "memory (1024)"}};
+    setting_info("verify", LAM_SETTING_LOAD,
+                 "false leaves out the checksums of numbers and text, so that a mapped file is not "
+                 "read whole"),
+    setting_info(
+        "max_expansion", LAM_SETTING_LOAD,
+        "how many times the file's size, beyond 64 MiB, padding and vast types may take in "
+        "memory (1024)")};
 
 /// About the bytes of a new value of this type, and at least one for each item in it.
 double footprint(const Type& type) {
@@ -246,15 +248,13 @@ Array load(Input input, const Request& request) {
       input.bytes(), request.settings.flag("verify").value_or(true), request.progress);
   Loader loader(input, contents.sections, expansion);
   const Array array = loader.array(loader.type(), (contents.flags & kFortranOrder) != 0);
-  return input.block.readonly() ? array.readonly() : array;
+  return input.block.readonly() ? array.as_readonly() : array;
 }
 
 }  // namespace lam
 
-const Format kLam{{"lam", ".lam", "Lamina's own format: any array, with its type and storage"},
-                  lam::kSettings,
-                  lam::recognizes,
-                  lam::load,
-                  lam::save};
+const Format kLam{
+    format_info("lam", ".lam", "Lamina's own format: any array, with its type and storage"),
+    lam::kSettings, lam::recognizes, lam::load, lam::save};
 
 }  // namespace lamina::files

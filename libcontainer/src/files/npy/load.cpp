@@ -252,10 +252,8 @@ Array load(Input input, const Request& /*request*/) {
 
 }  // namespace npy
 
-const Format kNpy{{"npy", ".npy", "NumPy's format: rectangular arrays without missing values"},
-                  npy::kSettings,
-                  npy::recognizes,
-                  npy::load,
-                  npy::save};
+const Format kNpy{
+    format_info("npy", ".npy", "NumPy's format: rectangular arrays without missing values"),
+    npy::kSettings, npy::recognizes, npy::load, npy::save};
 
 }  // namespace lamina::files

@@ -13,6 +13,10 @@
 #include "lamina/device.h"
 #include "lamina/error.h"
 
+/// A GPU's backend::Gpu. Like all that is named lam_private_*, it is exported only for Lamina's own
+/// libraries of the same version.
+LAM_API void* lam_private_device_backend(const lam_device* device);
+
 namespace lamina::backend {
 
 // ---- Programs ----

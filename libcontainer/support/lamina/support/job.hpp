@@ -13,7 +13,7 @@
 namespace lamina::backend {
 
 inline Gpu& gpu_of(const lam_device* device) {
-  return *static_cast<Gpu*>(lam_device_backend(device));
+  return *static_cast<Gpu*>(lam_private_device_backend(device));
 }
 
 /// Where an operand's elements lie, in bytes or bits. Strides that are left out are 0.

@@ -72,7 +72,7 @@
 ;; ---- device.h ----
 
 (define-checked lam_device_find (_bytes _size _bytes))
-(define-native lam_device_at (_int32) _address)
+(define-native lam_device_at (_int64) _address)
 (define-native lam_device_name (_address) _string/utf-8)
 (define-native lam_device_processor (_address) _address)
 (define-native lam_array_device (_handle) _address)

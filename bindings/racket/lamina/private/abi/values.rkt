@@ -59,7 +59,7 @@
 
 (define-maker lam_load (_path _file-options-pointer) lam_array_release)
 (define-maker lam_load_block (_handle _file-options-pointer) lam_array_release)
-(define-checked lam_save (_handle _path _file-options-pointer))
+(define-checked lam_save (_path _handle _file-options-pointer))
 (define-maker lam_save_block (_handle _file-options-pointer) lam_block_release)
 
 ;; ---- arrow.h, dlpack.h ----
