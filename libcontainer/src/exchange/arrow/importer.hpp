@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "exchange/arrow_rows.hpp"
+#include "exchange/arrow/rows.hpp"
 #include "lamina/exchange.hpp"
 
 namespace lamina::exchange {

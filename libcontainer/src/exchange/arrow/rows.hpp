@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "exchange/arrow_schema.hpp"
+#include "exchange/arrow/schema.hpp"
 #include "exchange/mask.hpp"
 
 namespace lamina::exchange {

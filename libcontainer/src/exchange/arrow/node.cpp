@@ -1,4 +1,4 @@
-#include "exchange/arrow_node.hpp"
+#include "exchange/arrow/node.hpp"
 
 #include <algorithm>
 #include <cstring>

@@ -1,4 +1,4 @@
-#include "exchange/arrow_rows.hpp"
+#include "exchange/arrow/rows.hpp"
 
 #include "exchange/column.hpp"
 #include "lamina/support/checked.hpp"

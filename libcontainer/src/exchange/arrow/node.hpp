@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "exchange/arrow_schema.hpp"
+#include "exchange/arrow/schema.hpp"
 #include "lamina/array.hpp"
 
 namespace lamina::exchange {

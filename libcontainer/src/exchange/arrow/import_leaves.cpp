@@ -6,7 +6,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "exchange/arrow_importer.hpp"
+#include "exchange/arrow/importer.hpp"
 #include "exchange/column.hpp"
 #include "exchange/text.hpp"
 #include "lamina/reader.hpp"

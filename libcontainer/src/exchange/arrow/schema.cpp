@@ -1,4 +1,4 @@
-#include "exchange/arrow_schema.hpp"
+#include "exchange/arrow/schema.hpp"
 
 #include <algorithm>
 #include <charconv>

@@ -3,7 +3,7 @@
 #include <cerrno>
 #include <memory>
 
-#include "exchange/arrow_node.hpp"
+#include "exchange/arrow/node.hpp"
 #include "exchange/column.hpp"
 #include "lamina/exchange.hpp"
 #include "lamina/support/placement.hpp"

@@ -2,7 +2,7 @@
 #include <cstring>
 #include <string>
 
-#include "exchange/arrow_importer.hpp"
+#include "exchange/arrow/importer.hpp"
 #include "exchange/column.hpp"
 #include "lamina/strided.h"
 #include "lamina/support/checked.hpp"
