@@ -38,11 +38,6 @@ struct Spec {
   }
 };
 
-template <class T>
-std::string raw(std::initializer_list<T> values) {
-  return {reinterpret_cast<const char*>(values.begin()), values.size() * sizeof(T)};
-}
-
 /// "101" has rows 0 and 2.
 std::string bits(std::string_view rows) {
   std::string bytes((rows.size() + 7) / 8, '\0');

@@ -44,11 +44,6 @@ struct Section {
   uint32_t flags = 0;
 };
 
-template <class T>
-std::string raw(std::initializer_list<T> values) {
-  return {reinterpret_cast<const char*>(values.begin()), values.size() * sizeof(T)};
-}
-
 std::string framed(const std::vector<Section>& sections, uint32_t flags = 0, uint32_t version = 1) {
   std::string file;
   const auto add_header = [&](const std::string& header) {

@@ -1,6 +1,7 @@
 // What an array holds, apart from its type, for comparing the two ends of a conversion.
 #pragma once
 
+#include <initializer_list>
 #include <string>
 
 #include "lamina/array.hpp"
@@ -13,5 +14,11 @@ std::string values_of(const Array& array, bool names = true);
 
 /// The type without layout.
 inline std::string type_of(const Array& array) { return array.pattern().str(); }
+
+/// The bytes of these numbers.
+template <class T>
+std::string raw(std::initializer_list<T> values) {
+  return {reinterpret_cast<const char*>(values.begin()), values.size() * sizeof(T)};
+}
 
 }  // namespace lamina::test

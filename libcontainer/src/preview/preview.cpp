@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "exchange/column.hpp"
 #include "lamina/reader.hpp"
 #include "lamina/support/checked.hpp"
 #include "lamina/support/guard.hpp"
@@ -67,10 +68,6 @@ int64_t count_missing(const Array& array) {
 
 bool has_fields(const Type& type) {
   return (type.tag() == LAM_TAG_RECORD || type.tag() == LAM_TAG_TUPLE) && type.child_count() != 0;
-}
-
-bool is_number(const Type& type) {
-  return type.is(LAM_TYPE_SIGNED | LAM_TYPE_UNSIGNED | LAM_TYPE_FLOAT | LAM_TYPE_COMPLEX);
 }
 
 std::string field_name(const Type& type, int64_t position) {
@@ -140,7 +137,7 @@ class Composer {
         continue;
       }
       const Array values = matrix ? array(Slice{}, position) : array[Key::field(position)];
-      column.numeric = values.ndim() == 1 && is_number(values.dtype());
+      column.numeric = values.ndim() == 1 && exchange::is_number(values.dtype());
       if (matrix) {
         column.cells = {std::to_string(position)};
       } else {

@@ -1,5 +1,5 @@
-// Making columns of Arrow's rows. arrow_import.cpp has the nested layouts and the entry points,
-// arrow_import_leaves.cpp those that hold values.
+// Making columns of Arrow's rows. import.cpp has the nested layouts and the entry points,
+// import_leaves.cpp those that hold values.
 #pragma once
 
 #include <memory>
