@@ -41,3 +41,14 @@ build() {
     sed -u '/^ninja: Entering directory/d; /^ninja: no work to do/d; /Re-checking globbed/d' >&2 ||
     die "the build in $folder failed"
 }
+
+# install_libraries PREFIX: those of the unit stage, with their headers. Only for tools/test.
+install_libraries() {
+  test_build unit -DCMAKE_BUILD_TYPE=Release
+  build "$root/build/unit" lamina-kernels
+  rm -rf "$1"
+  local component
+  for component in runtime development; do
+    cmake --install "$root/build/unit" --prefix "$1" --component "$component" >/dev/null
+  done
+}

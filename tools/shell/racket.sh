@@ -4,18 +4,6 @@
 
 racket_folder=$root/build/racket
 
-# Sets racket_prefix to an install of the unit stage's libraries, or to $LAMINA_PREFIX.
-install_racket_libraries() {
-  racket_prefix=${LAMINA_PREFIX:-$racket_folder/prefix}
-  [[ -z ${LAMINA_PREFIX:-} ]] || return 0
-  test_build unit -DCMAKE_BUILD_TYPE=Release
-  build "$root/build/unit" lamina-kernels
-  local component
-  for component in runtime development; do
-    cmake --install "$root/build/unit" --prefix "$racket_prefix" --component "$component" >/dev/null
-  done
-}
-
 # quietly COMMAND...: shows its output only if it fails.
 quietly() {
   local output
@@ -71,7 +59,8 @@ test_racket() {
   need_packages racket 'pkg-config|pkgconf'
   rm -rf "$racket_folder"
   mkdir -p "$racket_folder"
-  install_racket_libraries
+  racket_prefix=${LAMINA_PREFIX:-$racket_folder/prefix}
+  [[ -n ${LAMINA_PREFIX:-} ]] || install_libraries "$racket_prefix"
   unset LAMINA_LIBRARY_DIR
   PLTADDONDIR=$(mktemp -d)
   export PLTADDONDIR

@@ -18,15 +18,7 @@ install_gem() {
 use_gem() {
   need_packages ruby ruby-dev make 'pkg-config|pkgconf'
   ruby_prefix=${LAMINA_PREFIX:-$ruby_folder/prefix}
-  if [[ -z ${LAMINA_PREFIX:-} ]]; then
-    test_build unit -DCMAKE_BUILD_TYPE=Release
-    build "$root/build/unit" lamina-kernels
-    rm -rf "$ruby_prefix"
-    local component
-    for component in runtime development; do
-      cmake --install "$root/build/unit" --prefix "$ruby_prefix" --component "$component" >/dev/null
-    done
-  fi
+  [[ -n ${LAMINA_PREFIX:-} ]] || install_libraries "$ruby_prefix"
   install_gem "$ruby_prefix"
 }
 

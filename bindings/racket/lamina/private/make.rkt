@@ -18,7 +18,6 @@
          device-matrix
          contiguous
          to-device
-         on-device
          place
          deliver)
 

@@ -14,7 +14,6 @@
          element-type
          element-strides
          layout-of
-         layout->order
          key-words
          view-of
          item-of
