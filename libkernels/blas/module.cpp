@@ -44,6 +44,8 @@ extern "C" {
     LAMINA_VERSION,
     enter,
     leave,
+    before_fork,
+    after_fork,
     {kRoutines<float>, kRoutines<double>, kRoutines<std::complex<float>>,
      kRoutines<std::complex<double>>}};
 

@@ -10,6 +10,9 @@
 #include <mutex>
 #include <string_view>
 
+/// What OpenBLAS runs before a fork. A build without threads of its own lacks it.
+extern "C" [[gnu::weak, gnu::visibility("default")]] int blas_thread_shutdown_();
+
 namespace lamina::blas {
 namespace {
 
@@ -87,8 +90,7 @@ union Lasting {
 
 /// OpenBLAS stops its threads before a fork. This handler is registered later, so it runs first.
 const int kForkHandlers =
-    pthread_atfork([] { lasting.seats.close(); }, [] { lasting.seats.open(); },
-                   [] { std::construct_at(&lasting.seats); });
+    pthread_atfork(before_fork, [] { after_fork(false); }, [] { after_fork(true); });
 
 /// At exit, this runs just before OpenBLAS unmaps its buffers.
 [[gnu::destructor]] void close_for_good() { lasting.seats.close(); }
@@ -97,5 +99,18 @@ const int kForkHandlers =
 
 void enter(int32_t threads) noexcept { lasting.seats.enter(threads); }
 void leave(int32_t threads) noexcept { lasting.seats.leave(threads); }
+
+void before_fork() noexcept {
+  lasting.seats.close();
+  if (blas_thread_shutdown_ != nullptr) blas_thread_shutdown_();
+}
+
+void after_fork(bool in_child) noexcept {
+  if (in_child) {
+    std::construct_at(&lasting.seats);
+  } else {
+    lasting.seats.open();
+  }
+}
 
 }  // namespace lamina::blas

@@ -9,4 +9,8 @@ namespace lamina::blas {
 void enter(int32_t threads) noexcept;
 void leave(int32_t threads) noexcept;
 
+/// Waits for those inside, and ends OpenBLAS's threads. Pairs of these two nest.
+void before_fork() noexcept;
+void after_fork(bool in_child) noexcept;
+
 }  // namespace lamina::blas

@@ -1,6 +1,7 @@
 // Loading the back end, and finding its devices by name.
 #include <unistd.h>
 
+#include <atomic>
 #include <charconv>
 #include <deque>
 #include <optional>
@@ -40,7 +41,16 @@ class Devices {
  public:
   /// Never destroyed, since threads and finalizers may outlive main.
   static const Devices& get() {
+    static constinit std::atomic<const Devices*> started = nullptr;
+    static constinit std::atomic<pid_t> starter = 0;
+    if (const Devices* devices = started.load(std::memory_order_acquire)) return *devices;
+    // The child of a fork would wait for ever for its parent's thread.
+    if (pid_t first = 0; !starter.compare_exchange_strong(first, getpid()) && first != getpid()) {
+      fail(LAM_ERROR_DEVICE,
+           "this process was forked while the back end was starting; spawn the process instead");
+    }
     static const Devices* const devices = new Devices;
+    started = devices;
     return *devices;
   }
 

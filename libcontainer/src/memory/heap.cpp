@@ -6,6 +6,8 @@
 #include <limits>
 
 #include "lamina/support/checked.hpp"
+#include "lamina/support/fork.hpp"
+#include "runtime/allocator.hpp"
 
 namespace lamina::core {
 namespace {
@@ -13,15 +15,43 @@ namespace {
 // One live string keeps its whole chunk, so chunks stay small.
 constexpr int64_t kFirstChunk = 128;
 constexpr int64_t kLargestChunk = int64_t{32} * 1024;
+static_assert(kLargestChunk < kLargeBlock, "chunks are made under a lock, so not by the cache");
+
+/// Heaps share a few mutexes, which a fork can then wait for. Those made one after another, as by
+/// the threads of one call, get different ones.
+class Mutexes {
+ public:
+  std::mutex& next() noexcept {
+    return all_[given_.fetch_add(1, std::memory_order_relaxed) % all_.size()].mutex;
+  }
+  void lock() {
+    for (Padded& one : all_) one.mutex.lock();
+  }
+  void unlock() {
+    for (Padded& one : all_) one.mutex.unlock();
+  }
+
+ private:
+  struct alignas(64) Padded {
+    std::mutex mutex;
+  };
+  std::array<Padded, 32> all_;
+  std::atomic<size_t> given_ = 0;
+};
+constinit Mutexes mutexes;
+const HeldAcrossFork<mutexes> kForkHandlers;
 
 }  // namespace
+
+Heap::Heap() noexcept : mutex_(mutexes.next()) {}
 
 Heap::~Heap() {
   for (int64_t position = 0; position < size(); ++position) lam_block_release(find(position));
   for (const Entry* segment : segments_) delete[] segment;
 }
 
-int32_t Heap::insert(BlockRef block, int64_t users) {
+/// On failure the block stays with the caller, which releases it after the lock.
+int32_t Heap::insert(BlockRef&& block, int64_t users) {
   int64_t position = first_free_;
   if (position != kNone) {
     first_free_ = entry(position).next_free;

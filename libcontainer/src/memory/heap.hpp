@@ -17,7 +17,7 @@ namespace lamina::core {
 /// string does. Reading takes no lock, so one slot can be read while another is assigned.
 class Heap {
  public:
-  Heap() = default;
+  Heap() noexcept;
   Heap(const Heap&) = delete;
   Heap& operator=(const Heap&) = delete;
   ~Heap();
@@ -53,12 +53,12 @@ class Heap {
     const int segment = 63 - __builtin_clzll(position + 1);
     return segments_[segment][position + 1 - (int64_t{1} << segment)];
   }
-  int32_t insert(BlockRef block, int64_t users);
+  int32_t insert(BlockRef&& block, int64_t users);
   [[nodiscard]] BlockRef remove_user(int64_t position) noexcept;
 
   std::array<Entry*, 31> segments_{};
   std::atomic<int64_t> size_ = 0;
-  std::mutex mutex_;
+  std::mutex& mutex_;
   int32_t first_free_ = kNone;
   int32_t chunk_ = kNone;  // where text is appended; being that counts as a user
   int64_t chunk_used_ = 0;

@@ -1,6 +1,5 @@
 #include "runtime/allocator.hpp"
 
-#include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -12,6 +11,7 @@
 #include <new>
 
 #include "lamina/runtime.h"
+#include "lamina/support/fork.hpp"
 #include "lamina/support/guard.hpp"
 #include "lamina/support/sanitizers.hpp"
 #include "runtime/environment.hpp"
@@ -164,7 +164,8 @@ class Cache {
     return bytes_;
   }
 
-  std::mutex& mutex() noexcept { return mutex_; }
+  void lock() { mutex_.lock(); }
+  void unlock() { mutex_.unlock(); }
 
  private:
   static constexpr size_t kBlocks = 128;
@@ -184,12 +185,9 @@ class Cache {
 };
 
 constinit Cache cache;
+const HeldAcrossFork<cache> kForkHandlers;
 
 const struct CacheLifetime {
-  CacheLifetime() noexcept {
-    const auto unlock = [] { cache.mutex().unlock(); };
-    pthread_atfork([] { cache.mutex().lock(); }, unlock, unlock);
-  }
   ~CacheLifetime() {
     cache_limit.set(0);
     cache.shrink_to(0);

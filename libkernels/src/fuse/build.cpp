@@ -6,6 +6,7 @@
 #include "engine/arrays.hpp"
 #include "fuse/evaluate.hpp"
 #include "fuse/rules.hpp"
+#include "lamina/support/fork.hpp"
 #include "lamina/support/guard.hpp"
 
 namespace lamina::fuse {

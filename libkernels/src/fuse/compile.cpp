@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "fuse/chain.hpp"
+#include "lamina/support/fork.hpp"
 
 namespace lamina::fuse {
 namespace {
@@ -232,12 +233,12 @@ std::shared_ptr<const Plan> compile(const Recipe& recipe) {
 }
 
 std::shared_ptr<const Plan> cached_plan(const Recipe& recipe) {
-  // Sets of a few plans, each with the latest first. It is never destroyed, as threads may outlive
-  // main.
+  // Sets of a few plans, each with the latest first.
   constexpr int kSetBits = 6;
   using Set = std::array<std::shared_ptr<const Plan>, 4>;
-  static auto* const sets = new std::array<Set, 1 << kSetBits>;
-  Set& set = (*sets)[hash_of(recipe) >> (64 - kSetBits)];
+  using Sets = std::array<Set, 1 << kSetBits>;
+  static constinit Lazy<Sets> sets;
+  Set& set = sets.get([] { return std::make_unique<Sets>(); })[hash_of(recipe) >> (64 - kSetBits)];
   {
     const std::lock_guard lock(graph_mutex());
     for (auto* plan = set.begin(); plan != set.end() && *plan; ++plan) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "engine/arrays.hpp"
+#include "lamina/support/fork.hpp"
 #include "lamina/support/placement.hpp"
 
 using namespace lamina;

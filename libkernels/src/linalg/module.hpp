@@ -62,6 +62,9 @@ struct Module {
   /// threads that OpenBLAS may use for the caller. They do not nest.
   void (*enter)(int32_t threads);
   void (*leave)(int32_t threads);
+  /// The module has handlers of its own, but a fork that began while it loaded does not run them.
+  void (*before_fork)();
+  void (*after_fork)(bool in_child);
   /// For float32, float64, complex64 and complex128.
   Routines routines[4];
 };

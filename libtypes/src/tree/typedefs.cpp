@@ -1,9 +1,9 @@
 // Nominal types and the table of their names.
 #include <mutex>
-#include <shared_mutex>
 #include <unordered_map>
 
 #include "lamina/support/caret.hpp"
+#include "lamina/support/fork.hpp"
 #include "match/compare.hpp"
 #include "text/print.hpp"
 #include "tree/build.hpp"
@@ -20,15 +20,13 @@ struct Entry {
 /// The keys point into the nodes.
 using Entries = std::unordered_map<std::string_view, Entry>;
 
-struct Table {
-  std::shared_mutex mutex;
-  Entries entries;
-};
+constinit std::mutex mutex;
+const HeldAcrossFork<mutex> kForkHandlers;
 
-Table& table() {
-  // Never destroyed: other threads and exit handlers may still parse.
-  static auto* const instance = new Table;
-  return *instance;
+/// It needs the mutex.
+Entries& table() {
+  static constinit Lazy<Entries> entries;
+  return entries.get([] { return std::make_unique<Entries>(); });
 }
 
 NodeRef make_nominal(std::string_view name, const Node& definition, const Node& content) {
@@ -80,16 +78,16 @@ NodeRef make_instance(const Node& nominal, const Node& instance) {
 }
 
 const Node& find_typedef(std::string_view name) {
-  const std::shared_lock lock(table().mutex);
-  const auto found = table().entries.find(name);
-  if (found == table().entries.end()) fail(LAM_ERROR_VALUE, "unknown type '{}'", excerpt(name));
+  const std::lock_guard lock(mutex);
+  const auto found = table().find(name);
+  if (found == table().end()) fail(LAM_ERROR_VALUE, "unknown type '{}'", excerpt(name));
   return *found->second.nominal;
 }
 
 void register_typedef(std::string_view name, const Node& definition) {
   const NodeRef nominal = make_typedef(name, definition);
-  const std::unique_lock lock(table().mutex);
-  const auto [position, added] = table().entries.try_emplace(nominal->name, Entry{nominal, false});
+  const std::lock_guard lock(mutex);
+  const auto [position, added] = table().try_emplace(nominal->name, Entry{nominal, false});
   if (added) return;
   // Whether a program loads its data before or after it defines its types must not matter.
   Entry& entry = position->second;
@@ -103,8 +101,8 @@ void register_typedef(std::string_view name, const Node& definition) {
 void import_typedefs(std::span<const Node* const> nominals) {
   if (nominals.empty()) return;
   Entries added;
-  const std::unique_lock lock(table().mutex);
-  Entries& entries = table().entries;
+  const std::lock_guard lock(mutex);
+  Entries& entries = table();
   for (const Node* nominal : nominals) {
     check_agrees(entries, *nominal);
     check_agrees(added, *nominal);

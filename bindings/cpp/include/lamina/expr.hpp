@@ -2,6 +2,7 @@
 // lamina/expr.h documents the calls, and lamina/expr_functions.hpp has the functions by name.
 #pragma once
 
+#include <atomic>
 #include <concepts>
 #include <cstdint>
 #include <iosfwd>
@@ -140,6 +141,21 @@ inline std::string explain(const Expr& expr) { return explain(List<Expr>(&expr, 
 
 namespace detail {
 
+/// A function of the default table, found on first use. A static Function would have a guard, which
+/// a fork could leave taken.
+class Builtin {
+ public:
+  constexpr explicit Builtin(const char* name) noexcept : name_(name) {}
+  operator Function() {
+    if (found_.load(std::memory_order_acquire) == nullptr) found_ = Function(name_).get();
+    return Function(found_.load(std::memory_order_acquire));
+  }
+
+ private:
+  const char* name_;
+  std::atomic<const lam_function*> found_ = nullptr;
+};
+
 template <class T>
 concept ArrayLike = std::derived_from<T, Array> || std::same_as<T, Expr>;
 template <class T>
@@ -155,7 +171,7 @@ concept NamedExpr = std::same_as<T, Expr&> || std::same_as<T, const Expr&>;
   template <class Left, class Right>                           \
     requires detail::Operands<Left, Right>                     \
   Expr operator symbol(const Left& left, const Right& right) { \
-    static const Function function(name);                      \
+    static constinit detail::Builtin function(name);           \
     return Expr::call(function, {left, right});                \
   }
 

@@ -15,17 +15,17 @@ namespace lamina {
 
 // ---- Element-wise ----
 
-#define LAMINA_UNARY(name)                 \
-  inline Expr name(const Expr& x) {        \
-    static const Function function(#name); \
-    return Expr::call(function, {x});      \
+#define LAMINA_UNARY(name)                            \
+  inline Expr name(const Expr& x) {                   \
+    static constinit detail::Builtin function(#name); \
+    return Expr::call(function, {x});                 \
   }
-#define LAMINA_BINARY(name)                      \
-  template <class First, class Second>           \
-    requires detail::Operands<First, Second>     \
-  Expr name(const First& x1, const Second& x2) { \
-    static const Function function(#name);       \
-    return Expr::call(function, {x1, x2});       \
+#define LAMINA_BINARY(name)                           \
+  template <class First, class Second>                \
+    requires detail::Operands<First, Second>          \
+  Expr name(const First& x1, const Second& x2) {      \
+    static constinit detail::Builtin function(#name); \
+    return Expr::call(function, {x1, x2});            \
   }
 
 // clang-format off
@@ -82,7 +82,7 @@ class Axes {
 
 #define LAMINA_REDUCTION(name, registered)                                         \
   inline Expr name(const Expr& x, const Axes& axes = {}, List<Named> named = {}) { \
-    static const Function function(registered);                                    \
+    static constinit detail::Builtin function(registered);                         \
     return Expr::call(function, {x, axes.value()}, named);                         \
   }
 LAMINA_REDUCTION(sum, "sum")

@@ -3,13 +3,16 @@
 #include <simdjson.h>
 
 #include <array>
+#include <atomic>
 #include <limits>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "files/input.hpp"
 #include "files/json/check.hpp"
+#include "lamina/support/fork.hpp"
 #include "lamina/support/guard.hpp"
 
 namespace lamina::files::json {
@@ -18,6 +21,17 @@ namespace {
 namespace dom = simdjson::dom;
 
 static_assert(kPadding >= simdjson::SIMDJSON_PADDING);
+
+constinit std::mutex starting;
+const HeldAcrossFork<starting> kForkHandlers;
+
+/// simdjson makes its choice of vector code in functions' statics, which a fork must not cut short.
+void start_simdjson() {
+  static constinit std::atomic<bool> has_started = false;
+  if (has_started.load(std::memory_order_acquire)) return;
+  const std::lock_guard lock(starting);
+  has_started = simdjson::validate_utf8(" ", 1);
+}
 
 std::vector<std::byte> decode_base64(std::string_view text) {
   const std::string_view digits = text.substr(0, text.find_last_not_of('=') + 1);
@@ -217,9 +231,12 @@ class Parser::State {
   size_t next_null_ = 0;
 };
 
-bool is_valid_utf8(std::string_view text) noexcept { return simdjson::validate_utf8(text); }
+bool is_valid_utf8(std::string_view text) noexcept {
+  start_simdjson();
+  return simdjson::validate_utf8(text);
+}
 
-Parser::Parser(Revivals revivals) : state_(std::make_unique<State>(revivals)) {}
+Parser::Parser(Revivals revivals) : state_(std::make_unique<State>(revivals)) { start_simdjson(); }
 Parser::~Parser() = default;
 
 void Parser::record(const Piece& piece, Builder& builder) { state_->record(piece, builder); }
