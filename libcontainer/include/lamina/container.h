@@ -9,6 +9,7 @@
 #include "lamina/device.h"
 #include "lamina/dlpack.h"
 #include "lamina/file.h"
+#include "lamina/interrupt.h"
 #include "lamina/parts.h"
 #include "lamina/preview.h"
 #include "lamina/reader.h"

@@ -1,5 +1,6 @@
 #include "build/infer.hpp"
 
+#include "build/members.hpp"
 #include "tree/array.hpp"
 #include "tree/misfit.hpp"
 
@@ -155,11 +156,7 @@ void Inference::add_list(Head& head) {
   }
   ragged_ = ragged_ || count != extent_;
   items_ += count;
-  int64_t i = 0;
-  under_index([&] { return i; },
-              [&] {
-                while (i < count) i += children_[0].add_run(head, count - i);
-              });
+  for_items(count, [&](int64_t i) { return children_[0].add_run(head, count - i); });
 }
 
 void Inference::add_member(size_t position, Head& head) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "build/form.hpp"
+#include "lamina/support/pacer.hpp"
 #include "tree/misfit.hpp"
 
 namespace lamina::core {
@@ -19,12 +20,15 @@ inline void check_length(int64_t given, int64_t length) {
   }
 }
 
+/// Few, since an item may be a list.
+inline constexpr int64_t kItemsBetweenPolls = 256;
+
 /// Calls `take(i)` until it has taken `count` items. It returns how many it took from item i on.
 void for_items(int64_t count, const auto& take) {
   int64_t i = 0;
   under_index([&] { return i; },
               [&] {
-                while (i < count) i += take(i);
+                for (Pacer pacer(kItemsBetweenPolls); i < count; pacer.advance(1)) i += take(i);
               });
 }
 

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "files/progress.hpp"
+#include "lamina/interrupt.hpp"
 #include "lamina/support/guard.hpp"
 
 namespace lamina::files {
@@ -43,7 +44,7 @@ class Descriptor {
 };
 
 /// After a failed read or write: returns when it is worth another try, and throws if it is not.
-/// A signal gives the progress callback its chance to cancel.
+/// A signal gives the progress callback and the interrupt check their chance to cancel.
 inline void await_retry(int fd, short events, std::string_view action, Progress& progress) {
   if (errno == EAGAIN) {
     pollfd wanted{fd, events, 0};
@@ -51,6 +52,12 @@ inline void await_retry(int fd, short events, std::string_view action, Progress&
   } else if (errno != EINTR) {
     fail_io(action);
   }
+  // A signal may be the cause, and the next attempt may wait for ever. So the check is due now.
+  lam_interrupt own{};
+  lam_interrupt_swap(&own);
+  const lam_interrupt at_once{own.check, own.context, 0};
+  lam_interrupt_swap(&own);
+  const InterruptScope scope(at_once);
   progress.advance(0);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lamina/interrupt.hpp"
 #include "lamina/support/guard.hpp"
 
 namespace lamina::files {
@@ -22,6 +23,7 @@ void Progress::begin_stage(int64_t units, double share) {
 }
 
 void Progress::advance(int64_t units) {
+  poll_interrupt();
   if (callback_ == nullptr) return;
   units_.fetch_add(units, std::memory_order_relaxed);
   report(done());

@@ -17,7 +17,8 @@ class Progress {
   /// The next `units` of work, in any measure, stand for this share of what is left.
   /// Only the owning thread calls this, while no other advances.
   void begin_stage(int64_t units, double share = 1);
-  /// Throws LAM_ERROR_CANCELLED, on every thread, once the callback has asked for that.
+  /// Throws LAM_ERROR_CANCELLED, on every thread, once the callback or the interrupt check has
+  /// asked for that.
   void advance(int64_t units);
 
   /// Until the plumbing has set a total, units are bytes and are reported as they are.

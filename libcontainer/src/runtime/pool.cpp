@@ -5,6 +5,9 @@
 // a task that one has begun. A caller that finds the pool taken, by another thread or by the job it
 // is part of, works alone until the pool is free.
 //
+// The caller alone asks its interrupt check: after each of its tasks, and while it waits for the
+// workers. Their checks only tell them what it has heard.
+//
 // There are no locks, only atomics and futexes, so the child of a fork has nothing to recover: it
 // forgets its parent's workers and starts its own when it needs them.
 #include <linux/futex.h>
@@ -19,9 +22,11 @@
 #include <ctime>
 #include <memory>
 
+#include "lamina/interrupt.hpp"
 #include "lamina/runtime.h"
 #include "lamina/support/guard.hpp"
 #include "runtime/environment.hpp"
+#include "runtime/interrupt.hpp"
 
 namespace lamina {
 namespace {
@@ -36,6 +41,8 @@ constexpr int64_t kSpinTime = 100'000;
 constexpr int64_t kClaimTime = 2'000;
 /// How long to do without a thread that the system refused.
 constexpr int64_t kRetryTime = 1'000'000'000;
+/// How long a caller that has an interrupt check sleeps at a time.
+constexpr timespec kNap{0, 10'000'000};
 
 constexpr size_t kCacheLine = 64;
 
@@ -71,8 +78,9 @@ bool poll(const auto& done) noexcept {
 }
 
 /// Sleeps if `word` still holds `value`. May return early.
-void sleep_on(std::atomic<uint32_t>& word, uint32_t value) noexcept {
-  syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, value, nullptr, nullptr, 0);
+void sleep_on(std::atomic<uint32_t>& word, uint32_t value,
+              const timespec* most = nullptr) noexcept {
+  syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, value, most, nullptr, 0);
 }
 
 void wake(std::atomic<uint32_t>& word, int32_t threads) noexcept {
@@ -89,7 +97,7 @@ lam_error* run_task(lam_task task, void* context, int64_t index) noexcept {
 
 /// The tasks of one call, in a run for each thread. A thread starts on its own, so that from call
 /// to call it meets the data that its caches hold, and then helps with the others. All tasks before
-/// a failed one still run.
+/// a failed one still run, unless the caller is interrupted.
 class Job {
  public:
   Job(lam_task task, void* context, int64_t first, int64_t count, int64_t grain,
@@ -110,9 +118,23 @@ class Job {
   /// forked.
   bool work(int32_t thread) noexcept {
     for (int32_t i = 0; i < run_count_; ++i) {
-      if (!work_on(runs_[(thread + i) % run_count_])) return false;
+      if (!work_on(runs_[(thread + i) % run_count_], thread == 0)) return false;
     }
     return true;
+  }
+
+  /// Whether the caller has an interrupt check.
+  bool is_watched() const noexcept { return is_watched_; }
+  /// For the caller. If it is to stop, no more tasks start. False in the child of a check that
+  /// forked.
+  bool ask_check() noexcept {
+    return !is_watched_ || is_interrupted() || conclude(kInterrupted, lam_interrupt_poll());
+  }
+  lam_interrupt workers_check() noexcept {
+    const lam_interrupt_check goes_on = [](void* job) -> lam_bool {
+      return static_cast<Job*>(job)->is_interrupted() ? 0 : 1;
+    };
+    return {is_watched_ ? goes_on : nullptr, this, 0};
   }
 
   /// For the caller, once the workers have left.
@@ -120,6 +142,8 @@ class Job {
 
  private:
   static constexpr int32_t kMostRuns = 64;
+  /// As an index that failed, it comes before all tasks.
+  static constexpr int64_t kInterrupted = -1;
 
   struct alignas(kCacheLine) Run {
     Run(int64_t first, int64_t last) noexcept : next(first), end(last) {}
@@ -128,20 +152,30 @@ class Job {
     int64_t end;
   };
 
-  bool work_on(Run& run) noexcept {
+  bool is_interrupted() const noexcept {
+    return end_.load(std::memory_order_relaxed) == kInterrupted;
+  }
+
+  bool work_on(Run& run, bool is_caller) noexcept {
     while (run.next.load(std::memory_order_relaxed) < run.end) {
       const int64_t first = run.next.fetch_add(grain_, std::memory_order_relaxed);
       for (int64_t i = 0; i < grain_; ++i) {
         const int64_t end = std::min(run.end, end_.load(std::memory_order_relaxed));
         if (first >= end - i || first < 0) return true;
-        lam_error* error = run_task(task_, context_, first + i);
-        if (generation.load(std::memory_order_relaxed) != generation_) {
-          lam_error_release(error);
-          return false;
-        }
-        if (error != nullptr) record(first + i, error);
+        if (!conclude(first + i, run_task(task_, context_, first + i))) return false;
+        if (is_caller && !ask_check()) return false;
       }
     }
+    return true;
+  }
+
+  /// Takes over what a callback returned. False in the child if that forked.
+  bool conclude(int64_t index, lam_error* error) noexcept {
+    if (generation.load(std::memory_order_relaxed) != generation_) {
+      lam_error_release(error);
+      return false;
+    }
+    if (error != nullptr) record(index, error);
     return true;
   }
 
@@ -160,6 +194,7 @@ class Job {
   const int64_t grain_;
   const int32_t run_count_;
   const uint32_t generation_ = generation.load(std::memory_order_relaxed);
+  const bool is_watched_ = has_interrupt_check();
   std::atomic<int64_t> end_;  // the count, or the lowest index that failed
   std::atomic<bool> recording_ = false;
   lam_error* error_ = nullptr;
@@ -184,12 +219,11 @@ class Pool {
     const int64_t claims = std::max<int64_t>(cost / kClaimTime, int64_t{8} * (helpers + 1));
     Job job(task, context, first, count, std::max<int64_t>(tasks / claims, 1), helpers + 1);
     if (helpers > 0) open(job, helpers);
-    if (!job.work(0)) {
+    if (!job.work(0) || (helpers > 0 && !close(job))) {
       return guard([] {
         fail(LAM_ERROR_UNSUPPORTED, "a task forked, and the child lacks the other threads' work");
       });
     }
-    if (helpers > 0) close();
     last_end_ = now();
     taken_.store(false, std::memory_order_release);
     return job.error();
@@ -257,17 +291,19 @@ class Pool {
     if (awake < helpers) wake(epoch_, helpers - awake);
   }
 
-  /// Admits no more workers, and waits for those inside.
-  void close() noexcept {
-    if ((gate_.fetch_and(~kSeatMask, std::memory_order_acq_rel) & kInsideMask) == 0) return;
+  /// Admits no more workers, and waits for those inside. False in the child of a fork.
+  bool close(Job& job) noexcept {
+    if ((gate_.fetch_and(~kSeatMask, std::memory_order_acq_rel) & kInsideMask) == 0) return true;
     const auto empty = [&] { return gate_.load(std::memory_order_acquire) == 0; };
     for (const int64_t deadline = now() + kSpinTime; now() < deadline;) {
-      if (poll(empty)) return;
+      if (poll(empty)) return true;
     }
     uint32_t gate = 0;
     while (((gate = gate_.fetch_or(kCallerAsleep, std::memory_order_acq_rel)) & kInsideMask) != 0) {
-      sleep_on(gate_, gate | kCallerAsleep);
+      if (!job.ask_check()) return false;
+      sleep_on(gate_, gate | kCallerAsleep, job.is_watched() ? &kNap : nullptr);
     }
+    return true;
   }
 
   void serve() noexcept {
@@ -277,7 +313,7 @@ class Pool {
       const uint32_t epoch = epoch_.load();
       if (stopping_.load()) return;
       if (enter()) {
-        if (!job_->work(thread)) return;
+        if (const InterruptScope scope(job_->workers_check()); !job_->work(thread)) return;
         leave();
         deadline = now() + kSpinTime;
       }
@@ -377,6 +413,7 @@ lam_error* lam_parallel_for(int64_t count, int64_t nanoseconds, lam_task task, v
     if (worth_sharing && count - index > 1 && pool.try_take()) {
       return pool.run(task, context, index, count, nanoseconds - nanoseconds / count * index);
     }
+    if (lam_error* error = index > 0 ? lam_interrupt_poll() : nullptr) return error;
     if (lam_error* error = run_task(task, context, index)) return error;
   }
   return nullptr;

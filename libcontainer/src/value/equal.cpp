@@ -5,6 +5,7 @@
 
 #include "device/relocate.hpp"
 #include "lamina/strided.h"
+#include "lamina/support/pacer.hpp"
 #include "tree/array.hpp"
 #include "value/scalar.hpp"
 
@@ -34,6 +35,7 @@ class Comparison {
       });
     }
     for (int64_t begin = 0, end = 0; begin < count; begin = end) {
+      pacer_.advance(std::min(count - begin, kBlock));
       bool left_present = true;
       bool right_present = true;
       // Looking no further than a block ahead keeps this linear whatever the two patterns are.
@@ -161,6 +163,7 @@ class Comparison {
   }
 
   uint32_t flags_;
+  Pacer pacer_;
   std::string left_text_;
   std::string right_text_;
 };

@@ -4,6 +4,7 @@
 
 #include "lamina/reader.hpp"
 #include "lamina/support/guard.hpp"
+#include "lamina/support/pacer.hpp"
 #include "tree/misfit.hpp"
 #include "value/number_text.hpp"
 #include "value/scalar.hpp"
@@ -53,6 +54,7 @@ class Printer {
  private:
   /// Prints the next value, which starts at this column. Returns whether it is compound.
   bool value(size_t column) {
+    pacer_.advance(1);
     if (event_ == nullptr || ++position_ >= event_->count || event_->kind < LAM_EVENT_BOOLS) {
       event_ = &reader_.next();
       position_ = 0;
@@ -150,6 +152,7 @@ class Printer {
   }
 
   Reader reader_;
+  Pacer pacer_;
   const Dialect& dialect_;
   int64_t width_;
   int64_t budget_ = kUnlimited;

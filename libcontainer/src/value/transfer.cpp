@@ -2,6 +2,7 @@
 
 #include "device/moves.hpp"
 #include "lamina/strided.h"
+#include "lamina/support/pacer.hpp"
 #include "memory/heap.hpp"
 #include "tree/layout.hpp"
 #include "tree/misfit.hpp"
@@ -12,7 +13,7 @@ namespace lamina::core {
 namespace {
 
 /// An assignment walks the two trees twice: the first walk does everything that can fail, the
-/// second only writes. A new array needs one walk.
+/// second only writes, and is not interrupted. A new array needs one walk.
 enum class Pass : uint8_t { kInitialise, kPrepare, kCommit };
 
 /// How far the source may stretch over the lists of the target.
@@ -97,6 +98,7 @@ class Transfer {
   void commit() { pass_ = Pass::kCommit; }
 
   void values(const Lane& to, const Lane& from, int64_t count, Stretch stretch) {
+    pacer_.advance(count);
     if (count == 0 || few_numbers(to, from, count)) return;
     if (to.spot.is_picked() || from.spot.is_picked()) {
       for (int64_t i = 0; i < count; ++i) {
@@ -462,6 +464,7 @@ class Transfer {
   }
 
   void one_scalar(const Lane& to, const Lane& from) {
+    pacer_.advance(1);
     const Node& leaf = to.node();
     const Scalar value = load_scalar(*from.cursor, from.spot, scratch_);
     if (value.sort == Sort::kMissing && (leaf.tag != LAM_TAG_CATEGORICAL || leaf.masks.has_own)) {
@@ -480,6 +483,7 @@ class Transfer {
   Pass pass_;
   Moves* moves_;
   Prepared prepared_;
+  Pacer pacer_;
   std::string scratch_;
 };
 
@@ -493,6 +497,7 @@ void transfer_on(const lam_device* device, Pass first, const Lane& to, const Lan
     Transfer(Pass::kPrepare).values(to, from, 1, stretch);
     fail(LAM_ERROR_VALUE, "the source changed while it was being stored");
   }
+  const InterruptScope uninterrupted;
   if (first == Pass::kPrepare) {
     transfer.commit();
     transfer.values(to, from, 1, stretch);
@@ -525,6 +530,7 @@ void assign_apart(const Node& target, const Node& source) {
   }
   Transfer transfer(Pass::kPrepare);
   transfer.values(into, out_of, 1, stretch);
+  const InterruptScope uninterrupted;
   transfer.commit();
   transfer.values(into, out_of, 1, stretch);
 }

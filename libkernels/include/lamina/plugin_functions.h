@@ -273,7 +273,9 @@
   X(lam_device_read_usage) \
   X(lam_device_trim) \
   X(lam_function_device) \
-  X(lam_expr_device)
+  X(lam_expr_device) \
+  X(lam_interrupt_swap) \
+  X(lam_interrupt_poll)
 /* clang-format on */
 
 #endif

@@ -72,6 +72,8 @@ struct Kernel {
   bool fallible = false;
   /// Whether it must run on the calling thread alone.
   bool serial = false;
+  /// Whether a user wrote it, so that it may take any time and call anything.
+  bool is_users = false;
   /// Whether `plain` reads only the first cache line of the tile of a constant.
   bool takes_short_constants = false;
   /// For each element, beyond the time to move it.

@@ -76,6 +76,7 @@ void Program::apply(const Kernel& kernel, std::span<const Lane> inputs, std::spa
   for (Lane& output : outputs) output.mask = mask;
   fallible_ = fallible_ || kernel.fallible;
   serial_ = serial_ || kernel.serial;
+  calls_users_ = calls_users_ || kernel.is_users;
   nanoseconds_ += kernel.nanoseconds;
 }
 
@@ -145,6 +146,7 @@ Machine::Machine(const Program& program, std::span<const int64_t> shape,
       loops_(tile_loops()),
       target_(lam_simd_target_id()),
       streaming_(streaming),
+      pacer_(program.calls_users() ? 0 : Pacer::kUsualPeriod),
       slots_(program.registers().size()),
       store_casts_(views.size()) {
   streams_.reserve(views.size());
@@ -219,7 +221,7 @@ inline void Machine::apply(const Program::Step& step, int64_t start, int64_t cou
     *tile++ = slot.data;
   }
   if (lam_error* error = step.routine->loops[target_](step.routine->context.get(), tiles, count)) {
-    lam_error_release(error);
+    drop_refusal(error);
     retry(step, start, count);
   }
 }
@@ -243,7 +245,7 @@ void Machine::retry(const Program::Step& step, int64_t start, int64_t count) {
     while (last < count && (mask == nullptr || is_set(mask, last))) ++last;
     lam_error* error = last > first ? attempt(first, last - first) : nullptr;
     if (error == nullptr) continue;
-    lam_error_release(error);
+    drop_refusal(error);
     for (int64_t i = first; i < last; ++i) {
       try {
         check(attempt(i, 1));
@@ -274,6 +276,7 @@ inline void Machine::store(const Program::Step& step, int64_t start, int64_t cou
 }
 
 void Machine::run(int64_t start, int64_t count, size_t left_out) {
+  pacer_.advance(count);
   const std::span<const Program::Step> steps = program_.steps().subspan(program_.constant_count());
   for (const Program::Step& step : steps.first(steps.size() - left_out)) {
     switch (step.kind) {

@@ -10,6 +10,8 @@
 
 #include "engine/kernel.hpp"
 #include "engine/stream.hpp"
+#include "engine/turn.hpp"
+#include "lamina/support/pacer.hpp"
 
 namespace lamina {
 
@@ -79,7 +81,9 @@ class Program {
     return std::span(arguments_).subspan(step.source, step.operand);
   }
   bool fallible() const { return fallible_; }
-  bool serial() const { return serial_; }
+  /// Whether it must run on the calling thread alone.
+  bool serial() const { return serial_ || (calls_users_ && Turn::is_held()); }
+  bool calls_users() const { return calls_users_; }
   /// For each element, beyond the time to move it.
   float nanoseconds() const { return nanoseconds_; }
 
@@ -94,6 +98,7 @@ class Program {
   size_t constant_count_ = 0;
   bool fallible_ = false;
   bool serial_ = false;
+  bool calls_users_ = false;
   float nanoseconds_ = 0;
 };
 
@@ -116,7 +121,8 @@ class Machine {
   Machine& operator=(const Machine&) = delete;
   ~Machine();
 
-  /// Runs the steps on these elements, all but the last `left_out`. Throws ElementError.
+  /// Runs the steps on these elements, all but the last `left_out`. Throws ElementError, and
+  /// polls for an interrupt.
   void run(int64_t start, int64_t count, size_t left_out = 0);
 
   /// What the last run left. Values may be the operand's own memory.
@@ -148,6 +154,7 @@ class Machine {
   const TileLoops& loops_;
   int32_t target_;
   bool streaming_;
+  Pacer pacer_;
   std::vector<Stream> streams_;
   SmallVector<Slot, 6> slots_;
   SmallVector<const lam_type*, 4> store_casts_;  // for each operand

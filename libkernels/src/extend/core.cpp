@@ -107,9 +107,10 @@ void run_items(const UserKernel& kernel, CoreOperands operands, int64_t first, i
   if (count > 1) {
     lam_error* error = run_loop(kernel, operands, count);
     if (error == nullptr) return;
-    lam_error_release(error);
+    drop_refusal(error);
   }
   for (int64_t item = first; item < first + count; ++item) {
+    if (item > first) poll_interrupt();
     try {
       check(run_loop(kernel, operands, 1));
     } catch (const Error& error) {
@@ -120,6 +121,11 @@ void run_items(const UserKernel& kernel, CoreOperands operands, int64_t first, i
     }
     for (lam_core_operand& operand : operands) operand.data = advance(operand.data, operand.step);
   }
+}
+
+/// About a millisecond's worth, which leaves room for a kernel that is far slower than it says.
+int64_t items_between_polls(double nanoseconds_each) {
+  return static_cast<int64_t>(1e6 / std::max(nanoseconds_each, 1.0)) + 1;
 }
 
 Ints outer_shape(const Signature& signature, std::span<const Array> inputs) {
@@ -175,9 +181,11 @@ std::vector<Array> run_strided(const Resolution& resolution) {
   const int64_t run = merged.empty() ? 1 : merged.back();
   const int64_t nanoseconds =
       device ? 0 : kernel.nanoseconds(elements * static_cast<double>(count));
+  const int64_t most = device ? count : items_between_polls(elements * kernel.cost);
   for_each_share(count, nanoseconds, [&](int64_t first, int64_t last) {
     CoreOperands operands = cores;
     while (first < last) {
+      poll_interrupt();
       for (size_t i = 0; i < views.size(); ++i) {
         int64_t offset = 0;
         int64_t rest = first;
@@ -187,7 +195,7 @@ std::vector<Array> run_strided(const Resolution& resolution) {
         operands[i].data = advance(cores[i].data, offset);
         operands[i].step = merged.empty() ? 0 : views[i].strides.back();
       }
-      const int64_t length = std::min(last - first, run - first % run);
+      const int64_t length = std::min({last - first, run - first % run, most});
       device ? launch(kernel, operands, length, device)
              : run_items(kernel, operands, first, length, shape);
       first += length;
@@ -370,6 +378,14 @@ class RaggedCall {
   void run_rows(int64_t first, int64_t last) const {
     Cursor cursor;
     start(cursor);
+    const double each = elements_ * kernel_.cost / static_cast<double>(batch_.count());
+    for (const int64_t most = items_between_polls(each); first < last; first += most) {
+      poll_interrupt();
+      run_in_turn(cursor, first, std::min(last, first + most));
+    }
+  }
+
+  void run_in_turn(Cursor& cursor, int64_t first, int64_t last) const {
     const auto turn = kernel_.turn();
     for (int64_t item = first; item < last; ++item) {
       if (optional_ && !present(item)) continue;

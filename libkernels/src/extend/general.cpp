@@ -133,6 +133,7 @@ std::vector<Array> run_general_kernel(const Resolution& resolution) {
   const int64_t nanoseconds = kernel.nanoseconds(kOverhead * static_cast<double>(batch.count()));
   for_each_share(batch.count(), nanoseconds, [&](int64_t first, int64_t last) {
     for (int64_t item = first; item < last; ++item) {
+      poll_interrupt();
       std::vector<Array> inputs;
       inputs.reserve(signature.operands.size());
       for (size_t i = 0; i < signature.input_count; ++i) {

@@ -9,6 +9,7 @@
 #include <string>
 #include <system_error>
 
+#include "engine/turn.hpp"
 #include "lamina/support/guard.hpp"
 #include "registry/table.hpp"
 
@@ -33,7 +34,7 @@ void load_plugin(Table& table, const std::string& path) {
     dlclose(library);
     fail(LAM_ERROR_VALUE, "it does not export lam_plugin_init");
   }
-  const std::lock_guard lock(table.writing);
+  const Turn turn;
   if (std::find(table.plugins.begin(), table.plugins.end(), library) != table.plugins.end()) return;
   table.plugins.push_back(library);
   if (lam_error* error = entry(&kApi, &table)) {

@@ -1,11 +1,11 @@
 // Making tables, and adding users' kernels to them.
-#include <pthread.h>
-
 #include <algorithm>
 #include <cmath>
+#include <mutex>
 
 #include "engine/operation.hpp"
 #include "extend/user_kernel.hpp"
+#include "lamina/support/fork.hpp"
 #include "lamina/support/guard.hpp"
 #include "lamina/support/utf8.hpp"
 #include "registry/builtins.hpp"
@@ -15,14 +15,9 @@ namespace {
 
 static_assert(LAM_MAX_OPERANDS == kMaxOperands);
 
-/// One for all kernels that are not thread-safe, since they may share the state of some library.
-std::recursive_mutex& serial_mutex() {
-  static std::recursive_mutex mutex;
-  // The thread that held it does not exist in a child process.
-  [[maybe_unused]] static const int registered =
-      pthread_atfork(nullptr, nullptr, [] { new (&mutex) std::recursive_mutex; });
-  return mutex;
-}
+/// For adding to any table.
+constinit std::mutex writing;
+const HeldAcrossFork<writing> kForkHandlers;
 
 lam_error* run_element_loop(void* context, void* const* tiles, int64_t count) {
   const auto& kernel = *static_cast<const UserKernel*>(context);
@@ -129,7 +124,7 @@ void check_addition(const lam_function& function, const Signature& signature) {
 
 void add_kernel(Table& table, const lam_kernel& given) {
   const auto kernel = std::make_shared<UserKernel>(given);
-  const std::lock_guard lock(table.writing);
+  const std::lock_guard lock(writing);
   if (const lam_function* function = table.lookup(given.name)) {
     check_addition(*function, kernel->signature);
     function->user_kernels->push_back(kernel);
@@ -192,6 +187,7 @@ UserKernel::UserKernel(const lam_kernel& given)
   tiles.plain = Routine(run_element_loop, std::shared_ptr<void>(std::shared_ptr<void>(), this));
   tiles.fallible = (given.flags & LAM_KERNEL_NEVER_FAILS) == 0;
   tiles.serial = !thread_safe;
+  tiles.is_users = true;
   tiles.nanoseconds = static_cast<float>(cost);
   if (given.source == nullptr) return;
   for (const lam_type* type : tiles.types) {
@@ -206,12 +202,9 @@ UserKernel::~UserKernel() {
   if (release != nullptr) release(context);
 }
 
-std::unique_lock<std::recursive_mutex> UserKernel::turn() const {
-  return thread_safe ? std::unique_lock<std::recursive_mutex>() : std::unique_lock(serial_mutex());
-}
-
 int64_t UserKernel::nanoseconds(double elements) const {
-  return thread_safe ? static_cast<int64_t>(std::min(elements * cost, 1e18)) : 0;
+  if (!thread_safe || Turn::is_held()) return 0;
+  return static_cast<int64_t>(std::min(elements * cost, 1e18));
 }
 
 }  // namespace lamina

@@ -2,11 +2,11 @@
 #pragma once
 
 #include <cstdint>
-#include <mutex>
 #include <span>
 #include <vector>
 
 #include "engine/kernel.hpp"
+#include "engine/turn.hpp"
 #include "extend/signature.hpp"
 #include "lamina/kernel.h"
 #include "registry/call.hpp"
@@ -25,7 +25,7 @@ struct UserKernel {
   ~UserKernel();
 
   /// Held around every callback. It locks nothing if the kernel is thread-safe.
-  std::unique_lock<std::recursive_mutex> turn() const;
+  Turn turn() const { return Turn(!thread_safe); }
   /// What to tell the thread pool about work on so many elements.
   int64_t nanoseconds(double elements) const;
 

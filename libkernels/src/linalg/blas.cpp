@@ -1,16 +1,19 @@
 #include "linalg/blas.hpp"
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <cstdlib>
 #include <cstring>
 #include <limits>
+#include <mutex>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "lamina/interrupt.h"
 #include "lamina/runtime.h"
 #include "lamina/support/guard.hpp"
 #include "lamina/support/module.hpp"
@@ -19,6 +22,7 @@ namespace lamina::linalg {
 namespace {
 
 constexpr double kFlopsANanosecond = 20;
+constexpr double kFlopsWorthPolling = 1e8;
 
 /// OpenBLAS takes two settings only from the environment, as it loads. Its idle threads would spin
 /// for many milliseconds on the cores that Lamina's need. And on a processor newer than itself it
@@ -86,26 +90,67 @@ const blas::Module& load_module() {
   return module;
 }
 
-/// Loading twice does no harm, so there is no lock that a fork could leave taken.
+constinit std::mutex loading;
+constinit std::atomic<const blas::Module*> loaded = nullptr;
+
 const blas::Module& loaded_module() {
-  static constinit std::atomic<const blas::Module*> loaded = nullptr;
-  if (loaded.load(std::memory_order_acquire) == nullptr) loaded = &load_module();
+  if (loaded.load(std::memory_order_acquire) == nullptr) {
+    const std::lock_guard lock(loading);
+    if (loaded == nullptr) loaded = &load_module();
+  }
   return *loaded.load(std::memory_order_acquire);
 }
 
-/// The calling thread's leave to call the routines.
+// A fork waits for the load, since its child would take a half-loaded OpenBLAS for a whole one.
+void before_fork() {
+  loading.lock();
+  if (const blas::Module* module = loaded) module->before_fork();
+}
+
+template <bool kInChild>
+void after_fork() {
+  if (const blas::Module* module = loaded) module->after_fork(kInChild);
+  loading.unlock();
+}
+
+[[maybe_unused]] const int kForkHandlers =
+    pthread_atfork(before_fork, after_fork<false>, after_fork<true>);
+
+/// The calling thread's leave to call the routines. It has no interrupt check meanwhile, since one
+/// that forked, or waited for a thread that did, would wait for this seat.
 class Seat {
  public:
-  Seat(const blas::Module& module, int32_t threads) : module_(module), threads_(threads) {
-    module_.enter(threads);
-  }
+  Seat(const blas::Module& module, int32_t threads) : module_(module), threads_(threads) { take(); }
   Seat(const Seat&) = delete;
   Seat& operator=(const Seat&) = delete;
-  ~Seat() { module_.leave(threads_); }
+  ~Seat() { leave(); }
+
+  static void poll() {
+    Seat& seat = *current;
+    if (seat.interrupt_.check == nullptr) return;
+    seat.leave();
+    lam_error* const error = lam_interrupt_poll();
+    seat.take();
+    check(error);
+  }
 
  private:
+  void take() noexcept {
+    module_.enter(threads_);
+    lam_interrupt_swap(&interrupt_);
+    current = this;
+  }
+  void leave() noexcept {
+    current = nullptr;
+    lam_interrupt_swap(&interrupt_);
+    module_.leave(threads_);
+  }
+
+  static inline constinit thread_local Seat* current = nullptr;
+
   const blas::Module& module_;
   int32_t threads_;
+  lam_interrupt interrupt_{};
 };
 
 }  // namespace
@@ -124,6 +169,8 @@ void for_each_blas_run(const MatrixBatch& batch, double flops_each,
   });
 }
 
+void poll_between_routines() { Seat::poll(); }
+
 void for_each_blas_strip(
     const MatrixBatch& batch, int64_t rows, double flops_a_row,
     const std::function<void(const blas::Routines&, const MatrixTile&)>& body) {
@@ -141,6 +188,7 @@ void for_each_lapack_item(const MatrixBatch& batch, double flops_each,
   for_each_blas_run(batch, flops_each, [&](const auto& lapack, int64_t first, int64_t count) {
     Scratch scratch;
     for (int64_t position = first; position < first + count; ++position) {
+      if (position > first && flops_each > kFlopsWorthPolling) poll_between_routines();
       scratch.rewind();
       body({lapack, batch, position, scratch});
     }

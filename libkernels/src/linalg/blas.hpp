@@ -15,6 +15,9 @@ namespace lamina::linalg {
 void for_each_blas_run(const MatrixBatch& batch, double flops_each,
                        const std::function<void(const blas::Routines&, int64_t, int64_t)>& body);
 
+/// For such a body, between two routines: polls for an interrupt, having left OpenBLAS meanwhile.
+void poll_between_routines();
+
 /// Covers results of `rows` rows with strips, which are shared among Lamina's threads.
 void for_each_blas_strip(const MatrixBatch& batch, int64_t rows, double flops_a_row,
                          const std::function<void(const blas::Routines&, const MatrixTile&)>& body);

@@ -74,9 +74,9 @@ void mirror_lower_triangle(const Matrix& c, int64_t size) {
   }
 }
 
-/// `c` has dense rows, and no extent is past kLongest.
+/// `c` has dense rows, and no extent is past kLongest. Parts after the first add to `c`.
 void multiply_part(const blas::Routines& blas, const Matrix& a, const Matrix& b, const Matrix& c,
-                   bool adds, int64_t size, Scratch& scratch) {
+                   bool adds, bool is_last, int64_t size, Scratch& scratch) {
   const auto m = static_cast<blas::Int>(c.rows);
   const auto n = static_cast<blas::Int>(c.columns);
   const auto k = static_cast<blas::Int>(a.columns);
@@ -85,23 +85,38 @@ void multiply_part(const blas::Routines& blas, const Matrix& a, const Matrix& b,
   const blas::Factor left = factor_of(a, size, scratch);
   if (m > 1 && is_transpose(a, b)) {
     blas.square(m, k, left, c.data, stride, adds);
-    mirror_lower_triangle(c, size);
+    if (is_last) mirror_lower_triangle(c, size);
   } else {
     blas.multiply(m, n, k, left, factor_of(b, size, scratch), c.data, stride, adds);
   }
 }
 
+/// The most rows or columns of the result, and terms of its sums, for one routine. A product of
+/// seconds is cut so that it can be interrupted, into parts that BLAS is no slower on.
+std::pair<int64_t, int64_t> largest_part(const Product& product) {
+  constexpr double kLeastCut = 2e11;  // flops
+  if (product.flops() < kLeastCut) return {kLongest, kLongest};
+  // Parts of a symmetric result would take twice the work.
+  const int64_t side = is_transpose(product.a, product.b) ? kLongest : 4096;
+  const int64_t area = std::min(product.c.rows, side) * std::min(product.c.columns, side);
+  constexpr int64_t kTerms = int64_t{1} << 35;
+  return {side, std::min(round_up(ceil_div(kTerms, area), 1536), kLongest)};
+}
+
 void multiply_with_blas(const blas::Routines& blas, const Product& product, int64_t size,
                         Scratch& scratch) {
   const auto& [a, b, c] = product;
+  const auto [side, depth] = largest_part(product);
   // BLAS cannot step from one very long row of the result to the next.
-  const int64_t height = c.row_stride / size > std::numeric_limits<blas::Int>::max() ? 1 : kLongest;
+  const int64_t height = c.row_stride / size > std::numeric_limits<blas::Int>::max() ? 1 : side;
   for (int64_t i = 0; i < c.rows; i += height) {
-    for (int64_t j = 0; j < c.columns; j += kLongest) {
-      for (int64_t p = 0; p < a.columns; p += kLongest) {
-        multiply_part(blas, a.some_rows(i, height).some_columns(p, kLongest),
-                      b.some_rows(p, kLongest).some_columns(j, kLongest),
-                      c.some_rows(i, height).some_columns(j, kLongest), p > 0, size, scratch);
+    for (int64_t j = 0; j < c.columns; j += side) {
+      for (int64_t p = 0; p < a.columns; p += depth) {
+        if (i + j + p > 0) poll_between_routines();
+        multiply_part(blas, a.some_rows(i, height).some_columns(p, depth),
+                      b.some_rows(p, depth).some_columns(j, side),
+                      c.some_rows(i, height).some_columns(j, side), p > 0, p + depth >= a.columns,
+                      size, scratch);
       }
     }
   }

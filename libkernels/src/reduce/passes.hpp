@@ -42,6 +42,7 @@ class Tiles {
  private:
   const Source& source_;
   int64_t size_;
+  Pacer pacer_;  // for what is read in place
   // Each is made on first use.
   std::optional<Machine> machine_;
   std::optional<Stream> stream_;

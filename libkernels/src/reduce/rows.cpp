@@ -196,7 +196,10 @@ const std::byte* Tiles::read_unfilled(int64_t start, int64_t count) {
 }
 
 const std::byte* Tiles::read(int64_t start, int64_t count) {
-  if (const std::byte* values = machine_ ? nullptr : in_place(start, count)) return values;
+  if (const std::byte* values = machine_ ? nullptr : in_place(start, count)) {
+    pacer_.advance(count);
+    return values;
+  }
   const std::byte* values = read_unfilled(start, count);
   if (source_.lane.mask == kAllPresent || source_.filler == nullptr) return values;
   if (!filled_) filled_.reset(new std::byte[kTile * size_]);

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "lamina/support/fork.hpp"
 #include "lamina/support/guard.hpp"
 #include "lamina/support/suggest.hpp"
 #include "registry/builtins.hpp"

@@ -32,6 +32,7 @@ class Accumulators {
   /// Takes in `count` rows of `width` elements from the piece's element `first` on. The piece lies
   /// at `start` in the source.
   void take(const Piece& piece, int64_t start, int64_t first, int64_t width, int64_t count) {
+    pacer_.advance(count * width);
     for (const int64_t end = first + count * width; first < end; first += width) {
       const std::byte* const row = piece.values + first * element_size_;
       if (waiting_ == 0 && piece.mask == nullptr) {
@@ -71,7 +72,7 @@ class Accumulators {
   [[gnu::cold]] void retry(lam_error* error, int64_t column, int64_t count, const std::byte* row,
                            int64_t position) {
     if (count > 1) {
-      lam_error_release(error);
+      drop_refusal(error);
       for (int64_t i = column; i < column + count; ++i) combine(i, 1, row, position);
       return;
     }
@@ -93,6 +94,7 @@ class Accumulators {
   Array spare_;  // a fallible kernel's output may not be its input
   std::byte* values_ = nullptr;
   int64_t waiting_ = 0;
+  Pacer pacer_{kTile - 1};
   uint8_t started_[kTile];
   uint8_t present_[kTile];
   uint8_t ignored_[kTile];
@@ -118,7 +120,9 @@ void fold_left(const Kernel& kernel, const Reduction& reduction, const Array& pa
   const int64_t size = lam_type_itemsize(kernel.types[0]);
   const int64_t element_size = lam_type_itemsize(kernel.types[1]);
   auto* const results = data_of<std::byte>(partials);
-  const auto cost = [&](float calling) { return kernel.serial ? 0 : kernel.nanoseconds + calling; };
+  const auto cost = [&](float calling) {
+    return stays_on_caller(kernel) ? 0 : kernel.nanoseconds + calling;
+  };
 
   if (!sequences.are_rows()) {
     return for_strips(sequences.stacks(), cost(0.5F), [&](Strip& strip) {
@@ -182,6 +186,7 @@ Array fold_by_calls(const lam_function& function, Array initial, std::span<const
   bool is_new = false;
   Ints index(key.size());
   for (; has_items; has_items = advance(key, shape, axes, index)) {
+    poll_interrupt();
     std::vector<Array> items;
     if (value) items.push_back(value);
     for (const Array& operand : operands) items.push_back(operand.index(key));

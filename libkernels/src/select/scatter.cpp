@@ -5,6 +5,7 @@
 
 #include "engine/arrays.hpp"
 #include "engine/tiles.hpp"
+#include "lamina/interrupt.hpp"
 #include "lamina/strided.h"
 #include "select/gather.hpp"
 #include "select/levels.hpp"
@@ -89,6 +90,7 @@ void scatter_raw(const Selection& selection, const Assigned& value) {
   const Array& items = selection.items;
   const Array one = as_one_item(selection, value);
   const Array staged = one ? one : as_all_items(selection, value);
+  const InterruptScope uninterrupted;  // an assignment is made whole or not at all
   if (processor_of(items)) return scatter_on_device(items, selection.picks, staged, !!one);
   const int64_t stride = one ? 0 : element_count(items.shape().subspan(1));
   Picks::Visitor write_bits;

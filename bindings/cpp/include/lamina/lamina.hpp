@@ -9,6 +9,7 @@
 #include "lamina/error.hpp"
 #include "lamina/exchange.hpp"
 #include "lamina/file.hpp"
+#include "lamina/interrupt.hpp"
 #include "lamina/make_array.hpp"
 #include "lamina/parallel.hpp"
 #include "lamina/parts.hpp"

@@ -39,7 +39,10 @@ void parallel_for(int64_t count, int64_t nanoseconds, const Body& body) {
     }
   };
   lam_error* error = lam_parallel_for(count, nanoseconds, task, &job);
-  if (job.exception) std::rethrow_exception(job.exception);
+  if (job.exception) {
+    lam_error_release(error);
+    std::rethrow_exception(job.exception);
+  }
   check(error);
 }
 
