@@ -26,9 +26,15 @@ bool is_wildcard(const Type& type) {
   return type.tag() == LAM_TAG_ANY_KIND || type.tag() == LAM_TAG_VARIABLE;
 }
 
+bool is_past_int64(const lam_value* operand) {
+  return operand->kind != LAM_VALUE_ARRAY && default_tag(*operand) == LAM_TAG_UINT64;
+}
+
 class Resolver {
  public:
-  explicit Resolver(Operands operands) : operands_(operands), common_(common_tag(operands)) {
+  /// With `by_value`, a host number takes only types that hold it.
+  explicit Resolver(Operands operands, bool by_value = false)
+      : operands_(operands), common_(common_tag(operands)), by_value_(by_value) {
     for (const lam_value* operand : operands) {
       const bool is_array = operand->kind == LAM_VALUE_ARRAY;
       arrays_.push_back(is_array ? plain(Array::borrow(array_of(*operand))) : Array());
@@ -85,9 +91,11 @@ class Resolver {
     const Type& wanted = pattern.dtype;
     const lam_value& operand = *operands_[i];
     const bool is_weak = !arrays_[i] && round == Round::kWeak;
+    const auto holds = [&](Tag tag) { return !by_value_ || host_fits(operand, tag); };
     Type given = arrays_[i] ? element_of(arrays_[i], pattern, kernel.signature.broadcasts)
-                 : is_weak || common_ == 0 ? Type::primitive(default_tag(operand))
-                                           : Type::primitive(common_);
+                 : is_weak || common_ == 0 || !holds(common_)
+                     ? Type::primitive(default_tag(operand))
+                     : Type::primitive(common_);
     bool optional = given.optional();
     if (operand.kind == LAM_VALUE_NONE) {
       optional = true;
@@ -98,7 +106,8 @@ class Resolver {
     const Tag from = given.tag();
     const Tag to = wanted.tag();
     if (is_number(from) && is_number(to)) {
-      const bool casts = is_weak ? sort_of(from) <= sort_of(to) : casts_safely(from, to);
+      const bool casts =
+          is_weak ? sort_of(from) <= sort_of(to) && holds(to) : casts_safely(from, to);
       if (round == Round::kExact ? from == to : casts) given = wanted;
     }
     return given.optional() == optional || given.ndim() > 0 ? given : given.with_optional(optional);
@@ -161,6 +170,7 @@ class Resolver {
 
   Operands operands_;
   Tag common_;
+  bool by_value_;
   std::vector<Array> arrays_;  // null for host values
 };
 
@@ -264,6 +274,12 @@ bool match_together(std::span<const Pattern> patterns, std::span<const Type> typ
 }
 
 Resolution resolve_user_kernel(const lam_function& function, Operands operands) {
+  // Such an integer is a uint64 by its value alone. If no kernel holds it, the ordinary choice
+  // gives the error that says so.
+  if (std::any_of(operands.begin(), operands.end(), is_past_int64)) {
+    Resolution resolution = Resolver(operands, true).resolve(*function.user_kernels);
+    if (resolution.kernel != nullptr) return resolution;
+  }
   return Resolver(operands).resolve(*function.user_kernels);
 }
 

@@ -4,7 +4,18 @@ import ctypes
 import math
 import subprocess
 import sys
-from ctypes import CFUNCTYPE, c_bool, c_double, c_float, c_int, c_int8, c_int64, c_uint16, c_void_p
+from ctypes import (
+    CFUNCTYPE,
+    c_bool,
+    c_double,
+    c_float,
+    c_int,
+    c_int8,
+    c_int64,
+    c_uint16,
+    c_uint64,
+    c_void_p,
+)
 
 import numpy as np
 import pytest
@@ -24,6 +35,18 @@ def test_a_library_function():
     assert "1 pass" in lamina.explain(lambda x: ldexp(x + 1, 2).sum(), x)
     with pytest.raises(lamina.RangeError, match="does not fit"):
         ldexp(1.0, 2**31)
+
+
+def test_an_integer_past_int64_finds_the_kernel_that_holds_it():
+    for first in (c_int64, c_uint64):
+        shift = lamina.add_c_function("p_shift", CFUNCTYPE(first, first, c_int)(lambda x, n: x + n))
+    small = lamina.array([-1, 5])
+    assert shift(2**63, small).tolist() == [2**63 - 1, 2**63 + 5]
+    assert [shift(2**64 - 9, n).item() for n in (-1, 1)] == [2**64 - 10, 2**64 - 8]
+    assert shift(7, small).dtype == lamina.int64
+    signed = lamina.add_c_function("p_signed", CFUNCTYPE(c_int64, c_int64, c_int)(max))
+    with pytest.raises(lamina.RangeError, match="does not fit"):
+        signed(2**63, small)
 
 
 @pytest.mark.parametrize(
