@@ -19,7 +19,12 @@ def load_plugin(path: str | os.PathLike[str]) -> None:
 
 
 def add_kernel(
-    name: str, signature: str, source: str, *, backend: str = "cuda", description: str = ""
+    name: str,
+    signature: str,
+    source: str,
+    *,
+    backend: str = "cuda",
+    description: str = "A user's function.",
 ) -> Function:
     """Add an element kernel for GPUs to the function of that name, or make the function.
 

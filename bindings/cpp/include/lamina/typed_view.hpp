@@ -119,7 +119,6 @@ class ViewShape {
 
  public:
   using element_type = T;
-  static constexpr size_t kRank = sizeof...(Extents);
 
   LAMINA_HOST_DEVICE constexpr int64_t extent([[maybe_unused]] size_t dim) const noexcept {
     int64_t result = 0;
@@ -138,6 +137,8 @@ class ViewShape {
   }
 
  protected:
+  static constexpr size_t kRank = sizeof...(Extents);
+
   ViewShape() = default;
   ViewShape(const Array& array, bool contiguous, bool optional) {
     const int64_t extents[] = {Extents..., 0};
