@@ -13,14 +13,16 @@ require "lamina/array/conversion"
 require "lamina/array/display"
 require "lamina/array/enumeration"
 require "lamina/array/operators"
+require "lamina/array/exchange"
 require "lamina/devices"
 require "lamina/files"
 require "lamina/fusion"
 require "lamina/registry"
+require "lamina/refinements"
 require "lamina/gumath"
 
 begin
-  Lamina::Native.check_environment
+  Lamina.const_get(:Native).check_environment
 rescue ValueError => e
   warn "lamina: #{e.message}"
 end

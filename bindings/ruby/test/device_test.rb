@@ -59,6 +59,15 @@ class GpuTest < LaminaTest
     assert_fails(ValueError, /cuda:0/) { x + Lamina.arange(5.0) }
   end
 
+  def test_lists_go_where_the_arrays_are
+    x = gpu([1, 2])
+    results = [x + [10, 20], Lamina.subtract(11..12, x), Lamina.concat([[0], x]),
+               x.clip(max: [1, 1]), Lamina.take(x, [1, 0]), Lamina.evaluate("a * x", a: [3, 4], x:),
+               Lamina.fuse { (x * 2) + [1, 1] }, Lamina.records(a: [5, 6], b: x)[:a]]
+    assert_values [[11, 22], [10, 10], [0, 1, 2], [1, 1], [2, 1], [3, 8], [3, 5], [5, 6]], results
+    assert_equal [GPU], results.map(&:device).uniq
+  end
+
   def test_fusion
     x = gpu([1.0, 2.0, 3.0])
     result = Lamina.fuse { ((x * x) + 1).tap { x[0] = 100 } - 1 }
@@ -122,7 +131,7 @@ class GpuTest < LaminaTest
   def test_dropped_arrays_give_their_memory_back
     most = Array.new(60) do
       assert_operator ObjectSpace.memsize_of(XND.empty("1000000 * float64", device: GPU)), :>, 8e6
-      Lamina.device_usage(GPU).in_use
+      Lamina.memory_usage(GPU).in_use
     end.max
     assert_operator most, :<, 240_000_000
   end

@@ -98,13 +98,13 @@ class ExchangeTest < LaminaTest
 
   def test_arrow
     data, schema = structs(80, 72)
-    XND[1.5, nil, 2.5].to_arrow(data, schema)
+    XND[1.5, nil, 2.5].to_arrow(schema:, array: data)
     length, nulls, _offset, _buffers, _children, buffers = data[0, 48].unpack("q6")
     values = Fiddle::Pointer.new(Fiddle::Pointer.new(buffers)[8, 8].unpack1("Q"))
     assert_equal ["g", 3, 1, 2.5], [schema.ptr.to_s, length, nulls, values[16, 8].unpack1("d")]
-    assert_array [1.5, nil, 2.5], "3 * ?float64", XND.from_arrow(data.to_i, schema)
-    assert_raises(ValueError) { XND.from_arrow(data, schema) }
-    assert_raises(TypeError) { XND.from_arrow("1", schema) }
+    assert_array [1.5, nil, 2.5], "3 * ?float64", XND.from_arrow(schema:, array: data.to_i)
+    assert_raises(ValueError) { XND.from_arrow(schema:, array: data) }
+    assert_raises(TypeError) { XND.from_arrow(schema:, array: "1") }
   end
 
   def test_arrow_streams

@@ -27,7 +27,7 @@ class SignaturesTest < LaminaTest
   def test_methods_and_signatures_correspond
     [Lamina, Lamina::Function, NDTypes, XND, XND::T, Gumath, Gumath::Functions].each do |mod|
       assert_empty mod.singleton_methods(false) - declared(mod, :singleton).keys, mod
-      assert_empty mod.instance_methods(false) - declared(mod, :instance).keys - [:details], mod
+      assert_empty mod.instance_methods(false) - declared(mod, :instance).keys, mod
       { singleton: mod.singleton_class, instance: mod }.each do |side, owner|
         ours = declared(mod, side).select { |_, one| one.defs.any? { ours?(_1.member) } }.keys
         assert_empty ours.reject { owner.method_defined?(_1) } - [:initialize], mod
@@ -51,7 +51,7 @@ class SignaturesTest < LaminaTest
 
   def each_result(receiver)
     signatures = declared(receiver.class, :instance)
-    (receiver.class.instance_methods(false) - %i[details to_dlpack each each_value]).each do |name|
+    (receiver.class.instance_methods(false) - %i[to_dlpack each each_value]).each do |name|
       result = receiver.public_send(name)
     rescue ArgumentError, TypeError, ValueError, IndexError
       next

@@ -45,7 +45,7 @@ module Signatures
 
     # Required parameters may go by position, and some of them by name too.
     def overloads(function, skipped)
-      parameters = function.details.drop(skipped)
+      parameters = function.__send__(:details).drop(skipped)
       by_name, others = parameters.partition { _1.kind == :req && _1.is?(:keyword) }
       forms = [form(function, parameters, parameters - by_name)]
       by_name.any? ? forms << form(function, others.select(&:required?), parameters) : forms
@@ -80,7 +80,7 @@ module Signatures
     end
 
     def result(function)
-      return "XND" if Lamina::Native.output_count(function) == 1
+      return "XND" if Lamina.const_get(:Native).output_count(function) == 1
 
       # Only `unique` gives one array or several, by its options.
       function.name == "unique" ? "untyped" : "Array[XND]"

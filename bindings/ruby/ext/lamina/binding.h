@@ -196,6 +196,10 @@ VALUE import_memory_view(VALUE cls, VALUE exporter);
 void release_memory_views(void);
 /* A device's name, or nil for the CPU. */
 const lam_device* to_device(VALUE name);
+/* The GPU of the first array on one among the items of an Array, or NULL. */
+const lam_device* gpu_among(VALUE objects);
+/* The array on that GPU, or as it is if no GPU can hold it. */
+VALUE move_if_possible(VALUE array, const lam_device* gpu);
 bool is_host_memory(const lam_array* array);
 
 /* ---- The parts ---- */

@@ -4,12 +4,18 @@
 
 #include "binding.h"
 
+/* It needs ruby.h. */
+#include <ruby/memory_view.h>
+
 enum { WORK_DIMS = 4 };
 
 typedef struct {
   const Callee* callee;
   Scratch scratch;
-  bool defers; /* the values are for lam_expr_call */
+  bool defers;             /* the values are for lam_expr_call */
+  const VALUE* positional; /* the `count` arguments as they were given */
+  VALUE keywords;          /* the others: a Hash, an Array of their values, or nil */
+  const lam_device* gpu;   /* of the arguments, once it has been sought and found */
   lam_value* values;
   lam_named* named;
   int count;
@@ -75,11 +81,31 @@ static const lam_array* operand(Call* call, VALUE object) {
   return array;
 }
 
+static const lam_device* gpu_of(Call* call) {
+  if (call->gpu == NULL)
+    call->gpu = gpu_among(rb_ary_new_from_values(call->count, call->positional));
+  if (call->gpu == NULL && !NIL_P(call->keywords)) {
+    const bool is_hash = RB_TYPE_P(call->keywords, T_HASH);
+    call->gpu =
+        gpu_among(is_hash ? rb_funcall(call->keywords, rb_intern("values"), 0) : call->keywords);
+  }
+  return call->gpu;
+}
+
+/* A list lies on no device, so it goes where the call's arrays are. Shapes and axes stay. */
+static VALUE to_operand(Call* call, VALUE object, const lam_parameter* parameter) {
+  const VALUE made = to_array(object);
+  const bool stays = made == object || accepts(parameter, LAM_VALUE_INTS) ||
+                     lam_array_ndim(array_in(made)) == 0 || gpu_of(call) == NULL ||
+                     rb_memory_view_available_p(object);
+  return stays ? made : move_if_possible(made, call->gpu);
+}
+
 /* Writes a new reference, for an object that the caller's arguments may not keep alive. */
 static void hold_array(Call* call, VALUE object, const lam_parameter* parameter, lam_array** out) {
   if ((parameter->flags & LAM_PARAMETER_OUTPUT) != 0) note_output(call, object);
   const VALUE first = call->first;
-  VALUE made = to_array(object);
+  VALUE made = to_operand(call, object, parameter);
   *out = (lam_array*)operand(call, made);
   lam_array_retain(*out);
   if (made != object) call->first = first;
@@ -128,6 +154,7 @@ static lam_value list_value(Call* call, VALUE list, const lam_parameter* paramet
   if (accepts(parameter, LAM_VALUE_INTS) && read_integers(call, list, &value)) return value;
   if (!accepts(parameter, LAM_VALUE_ARRAYS)) return held_array(call, list, parameter);
   const long count = RARRAY_LEN(list);
+  if (call->gpu == NULL) call->gpu = gpu_among(list);
   lam_array** arrays = scratch_arrays(&call->scratch, count);
   for (long i = 0; i < count; ++i) hold_array(call, rb_ary_entry(list, i), parameter, &arrays[i]);
   weigh_number(call, (double)count);
@@ -316,8 +343,13 @@ static VALUE several_results(Call* call) {
 }
 
 VALUE call_function(const Callee* callee, int argc, const VALUE* argv, VALUE keywords) {
-  Call call = {
-      .callee = callee, .defers = is_fusing(), .count = argc, .extents = {1, 1, 1, 1}, .factor = 1};
+  Call call = {.callee = callee,
+               .defers = is_fusing(),
+               .positional = argv,
+               .keywords = keywords,
+               .count = argc,
+               .extents = {1, 1, 1, 1},
+               .factor = 1};
   check_count(&call, keywords);
   lam_value few[3];
   call.values = argc <= 3 ? few : scratch_bytes(&call.scratch, argc, sizeof(lam_value));
@@ -354,7 +386,7 @@ static VALUE evaluate_text(VALUE module, VALUE text, VALUE names, VALUE values) 
       .accepts = ~(1U << LAM_VALUE_INTS | 1U << LAM_VALUE_ARRAYS | 1U << LAM_VALUE_FUNCTION)};
   Check_Type(names, T_ARRAY);
   Check_Type(values, T_ARRAY);
-  Call call = {.named_count = RARRAY_LENINT(names)};
+  Call call = {.keywords = values, .named_count = RARRAY_LENINT(names)};
   size_t size = 0;
   const char* source = scratch_text(&call.scratch, text, &size);
   call.named = scratch_bytes(&call.scratch, call.named_count, sizeof(lam_named));

@@ -47,6 +47,29 @@ static VALUE move(VALUE self, VALUE name) {
   return result;
 }
 
+const lam_device* gpu_among(VALUE objects) {
+  for (long i = 0; i < RARRAY_LEN(objects); ++i) {
+    const VALUE object = RARRAY_AREF(objects, i);
+    const lam_device* gpu = is_array(object) ? lam_device_processor(device_in(object)) : NULL;
+    if (gpu != NULL) return gpu;
+  }
+  return NULL;
+}
+
+VALUE move_if_possible(VALUE array, const lam_device* gpu) {
+  const VALUE result = new_array(array_class);
+  lam_error* error =
+      run_step(true, move_step, ARGUMENTS(array_in(array), gpu, &fields_of(result)->array));
+  if (lam_error_kind(error) == LAM_ERROR_TYPE) {
+    lam_error_release(error);
+    return array;
+  }
+  check(error);
+  count_bytes(fields_of(result));
+  RB_GC_GUARD(array);
+  return result;
+}
+
 static VALUE devices(VALUE module) {
   const VALUE names = rb_ary_new_from_args(1, name_of(NULL));
   for (int32_t position = 0;; ++position) {
@@ -75,5 +98,5 @@ void init_devices(void) {
   rb_define_method(array_class, "to_device", move, 1);
   rb_define_singleton_method(lamina_module, "devices", devices, 0);
   rb_define_singleton_method(native_module, "synchronize", synchronize, 1);
-  rb_define_singleton_method(native_module, "device_usage", usage, 1);
+  rb_define_singleton_method(native_module, "memory_usage", usage, 1);
 }

@@ -34,7 +34,7 @@ static VALUE imported(VALUE result, lam_error* error) {
   return result;
 }
 
-static VALUE from_arrow(VALUE cls, VALUE data, VALUE schema) {
+static VALUE from_arrow(VALUE module, VALUE cls, VALUE schema, VALUE data) {
   const VALUE result = new_array(cls);
   lam_array** out = &fields_of(result)->array;
   return imported(result, run_once(true, from_arrow_step,
@@ -53,7 +53,7 @@ static VALUE from_dlpack(VALUE cls, VALUE tensor) {
   return imported(result, lam_array_from_dlpack(address_of(tensor), &fields_of(result)->array));
 }
 
-static VALUE to_arrow(VALUE self, VALUE data, VALUE schema) {
+static VALUE to_arrow(VALUE module, VALUE self, VALUE schema, VALUE data) {
   RUN(is_large(self), to_arrow_step, array_in(self), address_of(schema), address_of(data));
   return self;
 }
@@ -72,10 +72,10 @@ static VALUE to_dlpack(VALUE self) {
 }
 
 void init_exchange(void) {
-  rb_define_singleton_method(array_class, "from_arrow", from_arrow, 2);
+  rb_define_singleton_method(native_module, "from_arrow", from_arrow, 3);
   rb_define_singleton_method(array_class, "from_arrow_stream", from_arrow_stream, 1);
   rb_define_singleton_method(array_class, "from_dlpack", from_dlpack, 1);
-  rb_define_method(array_class, "to_arrow", to_arrow, 2);
+  rb_define_singleton_method(native_module, "to_arrow", to_arrow, 3);
   rb_define_method(array_class, "to_arrow_stream", to_arrow_stream, 1);
   rb_define_method(array_class, "to_dlpack", to_dlpack, 0);
 }

@@ -13,10 +13,10 @@ class XND
     def [](*items) = new(items)
 
     # An array of a concrete type: numbers are zero, optional places missing, and strings empty.
-    def empty(type, device: nil) = made_of(Lamina::Native.empty(type, device))
+    def empty(type, device: nil) = made_of(Native.empty(type, device))
 
     # The array that #serialize wrote.
-    def deserialize(bytes) = made_of(Lamina::Native.load_bytes(bytes, ["lam", nil, nil, nil]))
+    def deserialize(bytes) = made_of(Native.load_bytes(bytes, ["lam", nil, nil, nil]))
 
     private
 
@@ -37,7 +37,7 @@ class XND
   alias length size
 
   # A compact copy, converted to +dtype+ if that is given. What does not fit is an error.
-  def copy_contiguous(dtype: nil) = Lamina::Native.copy(self, dtype, false)
+  def copy_contiguous(dtype: nil) = Native.copy(self, dtype, false)
 
   # A view in a new shape, given as one list or as several integers, of which one may be -1. If only
   # a copy can have that shape it is an error, unless +copy+ is nil or true.
@@ -53,15 +53,15 @@ class XND
   end
 
   # The type and the data, as the bytes of a .lam file.
-  def serialize = Lamina::Native.save_bytes(to_device("cpu"), ["lam", nil, nil, nil])
+  def serialize = Native.save_bytes(to_device("cpu"), ["lam", nil, nil, nil])
 
   # The bytes of the elements in C order, for String#unpack and XND.from_bytes.
-  def to_bytes = Lamina::Native.to_bytes(to_device("cpu"))
+  def to_bytes = Native.to_bytes(to_device("cpu"))
 
   private
 
   def initialize_copy(other)
-    adopt(Lamina::Native.copy(other, nil, other.f_contiguous? && !other.c_contiguous?))
+    adopt(Native.copy(other, nil, other.f_contiguous? && !other.c_contiguous?))
   end
 
   def marshal_dump
@@ -74,9 +74,9 @@ class XND
   end
 
   def copy_of(value, type, dtype, device)
-    return Lamina::Native.build(value, type, dtype).to_device(device) unless value.is_a?(XND)
+    return Native.build(value, type, dtype).to_device(device) unless value.is_a?(XND)
 
-    copy = type || dtype ? Lamina::Native.build(value, type, dtype) : value.copy_contiguous
+    copy = type || dtype ? Native.build(value, type, dtype) : value.copy_contiguous
     copy.to_device(device || value.device)
   end
 

@@ -4,7 +4,7 @@
 module Lamina
   # The memory of a GPU, in bytes: all of it, what any program can still have, what Lamina's arrays
   # use, and what Lamina holds whether used or not.
-  DeviceUsage = Struct.new(:total, :available, :in_use, :reserved)
+  MemoryUsage = Struct.new(:total, :available, :in_use, :reserved)
 
   # Waits for the work that is queued on a device, or on all of them.
   def self.synchronize(device = nil)
@@ -12,5 +12,5 @@ module Lamina
     nil
   end
 
-  def self.device_usage(device) = DeviceUsage.new(*Native.device_usage(device))
+  def self.memory_usage(device) = MemoryUsage.new(*Native.memory_usage(device))
 end

@@ -48,8 +48,10 @@ module Lamina
 
     alias to_s name
 
-    def details # :nodoc:
-      Native.parameters(self).map { |fields| Parameter.new(*fields) }
-    end
+    private_constant :Parameter
+
+    private
+
+    def details = Native.parameters(self).map { |fields| Parameter.new(*fields) }
   end
 end

@@ -4,6 +4,10 @@
 module Gumath
   VERSION = Lamina::VERSION
 
+  Native = Lamina.const_get(:Native)
+  Registry = Lamina.const_get(:Registry)
+  private_constant :Native, :Registry
+
   GufuncObject = Lamina::Function
 
   # For each number type, the widest of its family, in which Gumath.reduce accumulates by default.
@@ -20,7 +24,7 @@ module Gumath
   module Functions
     # Rounds halves away from zero, as XND does. Lamina.round takes them to the even neighbour.
     def self.round(array, dtype: nil, out: nil, cls: nil)
-      array = Lamina::Native.to_array(array)
+      array = Native.to_array(array)
       Lamina.fuse do
         whole = array.trunc(dtype:)
         next whole.copy(out:, cls:) unless array.dtype.float?
@@ -30,7 +34,7 @@ module Gumath
       end
     end
 
-    Lamina::Registry.follow(self)
+    Registry.follow(self)
   end
 
   autoload :Examples, "lamina/gumath/examples"
@@ -38,7 +42,7 @@ module Gumath
   class << self
     # Combines the elements along some axes with the function +name+ of the module +mod+.
     def reduce(mod, name, array, axes = 0, dtype = nil)
-      Lamina.reduce(Lamina::Registry.find(mod, name), array, axes, dtype)
+      Lamina.reduce(Registry.find(mod, name), array, axes, dtype)
     end
 
     def get_max_threads = Lamina.max_threads
@@ -63,8 +67,8 @@ module Gumath
                           "kernels for XND's own calling conventions cannot run"
       end
 
-      Lamina::Native.add_kernel(name.to_s, NDT.new(sig).lossless, form, Integer(ptr))
-      Lamina::Registry.refresh
+      Native.add_kernel(name.to_s, NDT.new(sig).lossless, form, Integer(ptr))
+      Registry.refresh
       Lamina.function(name)
     end
   end

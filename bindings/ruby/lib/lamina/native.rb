@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+# What the gem keeps to itself.
 module Lamina
   # What the extension and the gem's Ruby code ask of each other. It is no part of the API.
   module Native # :nodoc:
@@ -55,4 +56,11 @@ module Lamina
       end
     end
   end
+
+  # These see it, and no program does.
+  [XND, NDTypes].each do |owner|
+    owner.const_set(:Native, Native)
+    owner.private_constant(:Native)
+  end
+  private_constant :Native
 end

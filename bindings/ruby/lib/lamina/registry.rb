@@ -67,7 +67,7 @@ module Lamina
       private
 
       def method?(function)
-        first = function.details.first
+        first = function.__send__(:details).first
         return false if first.nil? || first.accepts?(:arrays) || function.family == "random"
 
         first.kind == :req && first.accepts?(:array) && !NOT_METHODS.include?(function.name)
@@ -81,6 +81,8 @@ module Lamina
       end
     end
   end
+
+  private_constant :Registry
 
   Registry.follow(self)
 end

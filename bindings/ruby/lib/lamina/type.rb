@@ -11,19 +11,19 @@ class NDTypes
 
   class << self
     # Registers a nominal type for good, and returns it.
-    def typedef(name, type) = Lamina::Native.claim_typedef(name, type)
+    def typedef(name, type) = Native.claim_typedef(name, type)
 
     # The typedef +name+, as an instance of a concrete type if one is given.
-    def instantiate(name, type = nil) = Lamina::Native.instantiate(name, type)
+    def instantiate(name, type = nil) = Native.instantiate(name, type)
 
     # The categorical of these levels, among which nil is NA.
-    def categorical(levels) = Lamina::Native.categorical(levels)
+    def categorical(levels) = Native.categorical(levels)
 
     # The type of a buffer format of PEP 3118.
-    def from_format(format) = new(Lamina::Native.type_from_format(format))
+    def from_format(format) = new(Native.type_from_format(format))
 
     # The type that #serialize wrote.
-    def deserialize(bytes) = new(Lamina::Native.deserialize_type(bytes))
+    def deserialize(bytes) = new(Native.deserialize_type(bytes))
   end
 
   # Parses a type. Each list of +offsets+, from the outermost, puts a var dimension around it.
@@ -34,11 +34,11 @@ class NDTypes
   def abstract? = !concrete?
 
   # The contiguous type that is left without the first +count+ dimensions.
-  def at(count, dtype: nil) = Lamina::Native.type_at(self, count, dtype)
+  def at(count, dtype: nil) = Native.type_at(self, count, dtype)
 
   # Applies this signature to the types of arguments, and of outputs if they are given.
   def apply(in_types, out: nil)
-    ApplySpec.new(*Lamina::Native.apply(self, in_types, Array(out)))
+    ApplySpec.new(*Native.apply(self, in_types, Array(out)))
   end
 
   alias match? match
@@ -56,7 +56,7 @@ class NDTypes
 
   def initialize_copy(other) = adopt(other)
   def marshal_dump = serialize
-  def marshal_load(bytes) = adopt(Lamina::Native.deserialize_type(bytes))
+  def marshal_load(bytes) = adopt(Native.deserialize_type(bytes))
 
   def with_offsets(dtype, offsets)
     raise TypeError, "offsets are a list of lists of integers" unless offsets.is_a?(Array)
@@ -64,7 +64,7 @@ class NDTypes
       raise ValueError, "offsets need at least one list, and none may be empty"
     end
 
-    offsets.reverse.inject(dtype) { |item, list| Lamina::Native.var_of(list, item) }
+    offsets.reverse.inject(dtype) { |item, list| Native.var_of(list, item) }
   end
 end
 

@@ -13,18 +13,18 @@ class XND
 
   # The same as ==, but missing values or NaNs may count as equal to each other.
   def equals?(other, equal_missing: false, equal_nan: false)
-    Lamina::Native.equal(self, Lamina::Native.to_array(other), false, equal_missing, equal_nan)
+    Native.equal(self, Native.to_array(other), false, equal_missing, equal_nan)
   end
 
   # Whether the values are equal, and their scalar types too.
-  def strict_equal(other) = Lamina::Native.equal(self, other, true, false, false)
+  def strict_equal(other) = Native.equal(self, other, true, false, false)
 
   # For Hash keys, +uniq+ and +tally+: strict equality, where missing equals missing.
   def eql?(other)
-    equal?(other) || (other.is_a?(XND) && Lamina::Native.equal(self, other, true, true, false))
+    equal?(other) || (other.is_a?(XND) && Native.equal(self, other, true, true, false))
   end
 
-  def hash = [XND, ndim > 4 ? ndim : Lamina::Native.ends(self, 4, 4)].hash
+  def hash = [XND, ndim > 4 ? ndim : Native.ends(self, 4, 4)].hash
 
   # Orders single values, for +sort_by+, +minmax+ and their like. Lists have no order.
   def <=>(other)

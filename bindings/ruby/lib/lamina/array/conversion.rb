@@ -36,23 +36,23 @@ class XND
 
   # For YAML, which would otherwise write an empty object.
   def encode_with(coder)
-    coder["type"] = Lamina::Native.pattern(self).lossless
+    coder["type"] = Native.pattern(self).lossless
     coder["value"] = value
   end
 
-  def init_with(coder) = adopt(Lamina::Native.build(coder["value"], coder["type"], nil))
+  def init_with(coder) = adopt(Native.build(coder["value"], coder["type"], nil))
 
   # The value with each list cut to +limit+ items, the last of which is then XND::Ellipsis.
   def short_value(limit)
     raise ValueError, "the limit cannot be negative" if limit.negative?
 
-    cut(Lamina::Native.ends(self, [limit, 1].max, 0), limit)
+    cut(Native.ends(self, [limit, 1].max, 0), limit)
   end
 
   private
 
   def number
-    raise TypeError, "#{Lamina::Native.pattern(self)} is not a single number" if ndim.positive?
+    raise TypeError, "#{Native.pattern(self)} is not a single number" if ndim.positive?
 
     case single = value
     when Numeric then single

@@ -15,21 +15,21 @@ class XND
   end
 
   # The type and the first and last rows, as an aligned table where the data are one.
-  def preview = Lamina::Native.preview(self, false)
+  def preview = Native.preview(self, false)
 
   # The same as HTML, which IRuby's notebooks show.
-  def to_html = Lamina::Native.preview(self, true)
+  def to_html = Native.preview(self, true)
 
   private
 
-  def shown_type = shape.all? && dtype.concrete? ? type : Lamina::Native.pattern(self)
+  def shown_type = shape.all? && dtype.concrete? ? type : Native.pattern(self)
 
   def shown_value
     is_small = shape.inject(1) { |count, extent| count * (extent || 4).clamp(1..) } <= 100
-    return Lamina::Native.ends(self, shown_edge, shown_edge).inspect if is_small
+    return Native.ends(self, shown_edge, shown_edge).inspect if is_small
 
     # With many dimensions, three items from each end are still too many.
-    ndim > 4 ? Lamina::Native.print(self) : Lamina::Native.ends(self, 3, 3).inspect
+    ndim > 4 ? Native.print(self) : Native.ends(self, 3, 3).inspect
   end
 
   # Enough for the fixed dimensions of a small array. Its ragged lists may be of any length.

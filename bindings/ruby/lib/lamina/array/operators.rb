@@ -12,7 +12,7 @@ class XND
   }.freeze
 
   ARITHMETIC.merge(OTHER_NAMES).each do |operator, name|
-    Lamina::Native.define_on_arrays(operator, Lamina.function(name))
+    Native.define_on_arrays(operator, Lamina.function(name))
   end
 
   # These compare element by element. Every object is true to Ruby, so a result without dimensions
