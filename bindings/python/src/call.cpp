@@ -50,6 +50,18 @@ bool read_host_value(PyObject* object, lam_value& value) {
   return true;
 }
 
+/// The same for just a float or an int.
+bool read_plain_number(PyObject* object, lam_value& value) {
+  if (PyFloat_CheckExact(object)) {
+    value = {LAM_VALUE_FLOAT, nullptr, 0, 0, PyFloat_AS_DOUBLE(object), 0};
+  } else if (PyLong_CheckExact(object)) {
+    value = integer_value(object);
+  } else {
+    return false;
+  }
+  return true;
+}
+
 bool is_sequence(PyObject* object) {
   return PyList_Check(object) || PyTuple_Check(object) || PyRange_Check(object);
 }
@@ -302,8 +314,7 @@ Callee::Callee(const lam_function* function)
       is_elementwise_((lam_function_flags(function) & LAM_FUNCTION_ELEMENTWISE) != 0),
       is_reduction_((lam_function_flags(function) & LAM_FUNCTION_REDUCTION) != 0),
       is_view_(std::string_view(lam_function_family(function)) == "views"),
-      is_bounded_((lam_function_flags(function) &
-                   (LAM_FUNCTION_ELEMENTWISE | LAM_FUNCTION_REDUCTION)) != 0) {
+      is_bounded_(is_elementwise_ || is_reduction_ || is_view_) {
   while (const lam_parameter* next = lam_function_parameter(function, std::ssize(parameters_))) {
     parameters_.push_back(next);
     if ((next->flags & (LAM_PARAMETER_POSITIONAL | LAM_PARAMETER_REPEATED)) != 0) {
@@ -336,10 +347,10 @@ const lam_parameter* Callee::named(std::string_view name) const {
 PyObject* Callee::call(std::span<PyObject* const> arguments, PyObject* names,
                        PyTypeObject* cls) const {
   // Operands that need no conversion and nothing held, as in `a + b`.
-  if (names != nullptr || arguments.size() > simple_count_ || output_count_ != 1 ||
-      fusing_threads > 0) {
+  if (names != nullptr || arguments.size() > simple_count_ || output_count_ != 1) {
     return call_fully(arguments, names, cls);
   }
+  if (is_fusing()) return defer_simply(arguments, cls);
   lam_value values[kMostSimple];
   Work work;
   for (size_t i = 0; i < arguments.size(); ++i) {
@@ -347,11 +358,7 @@ PyObject* Callee::call(std::span<PyObject* const> arguments, PyObject* names,
     if (Py_IS_TYPE(object, array_class)) {
       values[i] = pointer_value(LAM_VALUE_ARRAY, array_in(object));
       work.add(array_in(object));
-    } else if (PyFloat_CheckExact(object)) {
-      values[i] = {LAM_VALUE_FLOAT, nullptr, 0, 0, PyFloat_AS_DOUBLE(object), 0};
-    } else if (PyLong_CheckExact(object)) {
-      values[i] = integer_value(object);
-    } else {
+    } else if (!read_plain_number(object, values[i])) {
       return call_fully(arguments, names, cls);
     }
   }
@@ -359,6 +366,30 @@ PyObject* Callee::call(std::span<PyObject* const> arguments, PyObject* names,
   check(call_released(!is_bounded_ || work.is_long(), lam_function_call, function_, &values[0],
                       std::ssize(arguments), nullptr, 0, &result, 1, nullptr));
   return result != nullptr ? wrap(Array::adopt(result), cls) : Py_NewRef(Py_None);
+}
+
+[[gnu::noinline]] PyObject* Callee::defer_simply(std::span<PyObject* const> arguments,
+                                                 PyTypeObject* cls) const {
+  if (!is_elementwise_ || has_exposures()) return call_fully(arguments, nullptr, cls);
+  lam_value values[kMostSimple];
+  Expr held[kMostSimple];
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    PyObject* object = arguments[i];
+    if (!Py_IS_TYPE(object, array_class)) {
+      if (!read_plain_number(object, values[i])) return call_fully(arguments, nullptr, cls);
+    } else if (const lam_expr* const expr = pending_in(object)) {
+      held[i] = Expr::borrow(expr);
+      values[i] = pointer_value(LAM_VALUE_EXPR, expr);
+    } else {
+      values[i] = pointer_value(LAM_VALUE_ARRAY, array_in(object));
+    }
+  }
+  lam_expr* made = nullptr;
+  check(call_released(false, lam_expr_call, function_, &values[0], std::ssize(arguments), nullptr,
+                      0, &made, 1, nullptr));
+  Expr result = Expr::adopt(made);
+  return result.pending() ? wrap_pending(std::move(result), cls)
+                          : wrap(evaluated(std::move(result)), cls);
 }
 
 [[gnu::noinline]] PyObject* Callee::call_fully(std::span<PyObject* const> arguments,

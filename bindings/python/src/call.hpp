@@ -28,6 +28,7 @@ class Callee {
  private:
   static constexpr size_t kMostSimple = 3;
 
+  PyObject* defer_simply(std::span<PyObject* const> arguments, PyTypeObject* cls) const;
   PyObject* call_fully(std::span<PyObject* const> arguments, PyObject* names,
                        PyTypeObject* cls) const;
   const lam_parameter& at_position(size_t position) const;

@@ -288,6 +288,8 @@ void end_exposure(const void* key) noexcept {
   exposures.erase(std::next(found).base());
 }
 
+bool has_exposures() noexcept { return !exposures.empty(); }
+
 bool is_exposed(const lam_array* array) noexcept {
   return std::any_of(exposures.begin(), exposures.end(), [&](const Exposure& exposure) {
     return lam_array_may_overlap(exposure.array.get(), array) != 0;

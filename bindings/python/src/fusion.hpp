@@ -59,6 +59,7 @@ void expose(const Array& array, const void* key);
 void expose_borrowed(const void* data, int64_t size, const void* key);
 void expose_borrowed(const Array& array);
 void end_exposure(const void* key) noexcept;
+bool has_exposures() noexcept;
 bool is_exposed(const lam_array* array) noexcept;
 
 }  // namespace lamina::python

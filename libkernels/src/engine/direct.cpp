@@ -6,6 +6,7 @@
 
 #include "engine/arrays.hpp"
 #include "engine/host.hpp"
+#include "engine/line.hpp"
 #include "engine/plan.hpp"
 #include "lamina/strided.h"
 
@@ -15,50 +16,30 @@ namespace {
 constexpr size_t kMaxInputs = 3;
 /// The room for copies of a host number, or for a piece of an operand that is not dense.
 constexpr int64_t kBufferBytes = 4096;
+/// Up to so many bytes, the operands are likely to lie in the last cache.
 constexpr int64_t kNearBytes = 1 << 24;
 
-/// An operand whose numbers are evenly spaced.
-struct Line {
-  std::byte* data = nullptr;  // null for a host number
-  int64_t stride = 0;
-  const lam_type* type = nullptr;
-  Tag tag = 0;
+struct Operand : Line {              // without data for a host number
   const lam_type* wanted = nullptr;  // the kernel's type, if it cannot read the numbers in place
   int64_t size = 0;                  // in the kernel's type
-
-  bool is_dense(const lam_type* as) const {
-    return type == as && stride == size_of(tag) &&
-           (reinterpret_cast<uintptr_t>(data) & (size_of(real_tag(tag)) - 1)) == 0;
-  }
 };
 
 class DirectCall {
  public:
   DirectCall(size_t inputs, int32_t order) : inputs_(inputs), order_(order) {}
 
-  /// Takes operand i if it is a line of numbers, not empty, and shaped like the others.
+  /// Takes operand i if it is a line, shaped like the others.
   bool add_array(size_t i, const lam_array* array) {
-    const int64_t* const strides = lam_array_strides(array);
-    if (strides == nullptr || Device(lam_array_device(array)).processor()) return false;
-    const lam_type* const type = lam_array_dtype(array);
-    const Tag tag = lam_type_tag(type);
-    if (!is_number(tag)) return false;
-    const std::span<const int64_t> shape(lam_array_shape(array), lam_array_ndim(array));
-    if (!std::exchange(has_shape_, true)) shape_ = shape;
-    if (shape.size() != shape_.size()) return false;
-    int64_t count = 1;
-    int64_t stride = size_of(tag);
-    for (size_t done = 0; done < shape.size(); ++done) {
-      const size_t dim = order_ == LAM_ORDER_F ? done : shape.size() - 1 - done;
-      if (shape[dim] != shape_[dim] || shape[dim] == 0) return false;
-      if (shape[dim] == 1) continue;
-      if (count == 1) stride = strides[dim];
-      if (stride == 0 || strides[dim] != count * stride) return false;
-      count *= shape[dim];
+    const Line line = Line::of(array, order_);
+    if (!line) return false;
+    if (!std::exchange(has_shape_, true)) shape_ = line.shape;
+    if (shape_.size() != line.shape.size()) return false;
+    for (size_t dim = 0; dim < shape_.size(); ++dim) {
+      if (shape_[dim] != line.shape[dim]) return false;
     }
-    count_ = count;
-    lines_[i] = {static_cast<std::byte*>(lam_array_data(array)), stride, type, tag};
-    bytes_each_ += moved_bytes(size_of(tag), stride);
+    count_ = line.count;
+    lines_[i] = {line};
+    bytes_each_ += moved_bytes(size_of(line.tag), line.stride);
     return true;
   }
 
@@ -71,16 +52,14 @@ class DirectCall {
     if (!kernel.plain || kernel.fallible || kernel.serial || !is_number(tag)) return {};
     float nanoseconds = kernel.nanoseconds;
     for (size_t i = 0; i < inputs_; ++i) {
-      Line& line = lines_[i];
+      Operand& line = lines_[i];
       if (line.data != nullptr && line.is_dense(kernel.types[i])) {
         line.size = line.stride;
         continue;
       }
       const Tag own = lam_type_tag(kernel.types[i]);
       const bool is_host = line.data == nullptr;
-      if (!is_number(own) || (!is_host && (lam_type_flags(line.type) & LAM_TYPE_OPTIONAL) != 0)) {
-        return {};
-      }
+      if (!is_number(own)) return {};
       line.wanted = kernel.types[i];
       line.size = size_of(own);
       const bool has_gaps = !is_host && std::abs(line.stride) > size_of(line.tag);
@@ -97,7 +76,7 @@ class DirectCall {
       scalars_[i] = host_scalar(*operands[i], lam_type_tag(kernel.types[i]));
     }
     Array result = out != nullptr ? Array::borrow(out) : new_array(dtype, shape_);
-    lines_[inputs_] = {data_of<std::byte>(result), size_of(tag), dtype, tag};
+    lines_[inputs_] = {{data_of<std::byte>(result), size_of(tag), count_, dtype, tag}};
 
     share_range(count_, 64, estimate_nanoseconds(count_, bytes_each_, nanoseconds),
                 [&](int64_t start, int64_t end) { run_range(kernel.plain, start, end); });
@@ -115,7 +94,7 @@ class DirectCall {
       const int64_t distance = (line.stride > 0) == last ? (count_ - 1) * line.stride : 0;
       return reinterpret_cast<uintptr_t>(line.data + distance) + (last ? size_of(line.tag) : 0);
     };
-    for (const Line& input : std::span(lines_, inputs_)) {
+    for (const Operand& input : std::span(lines_, inputs_)) {
       if (input.data == nullptr) continue;
       if (input.data == target.data && input.wanted == nullptr && input.size == target.stride) {
         in_place_ = true;
@@ -140,7 +119,7 @@ class DirectCall {
     for (; start < end; start += step) {
       const int64_t count = std::min(step, end - start);
       for (size_t i = 0; i <= inputs_; ++i) {
-        const Line& line = lines_[i];
+        const Operand& line = lines_[i];
         if (line.data == nullptr) continue;
         std::byte* const first = line.data + start * line.stride;
         if (line.wanted == nullptr) {
@@ -155,7 +134,7 @@ class DirectCall {
 
   size_t inputs_;
   int32_t order_;
-  Line lines_[kMaxInputs + 1];
+  Operand lines_[kMaxInputs + 1];
   Scalar scalars_[kMaxInputs];
   std::span<const int64_t> shape_;
   int64_t count_ = 1;

@@ -87,18 +87,17 @@ lam_value host_value(const Array& scalar) {
 }
 
 Tag common_tag(std::span<const lam_value* const> operands) {
-  Tag strong = 0;
-  Tag weak = LAM_TAG_BOOL;
+  CommonTag common;
   for (const lam_value* operand : operands) {
     if (operand->kind == LAM_VALUE_ARRAY) {
       const Tag tag = lam_type_tag(lam_array_dtype(array_of(*operand)));
       if (!is_number(tag)) return 0;
-      strong = strong == 0 ? tag : promote(strong, tag);
+      common.add_array(tag);
     } else {
-      weak = std::max(weak, default_tag(*operand));
+      common.add_host(*operand);
     }
   }
-  return strong == 0 ? weak : promote_weak(strong, weak);
+  return common.get();
 }
 
 }  // namespace lamina

@@ -1,6 +1,7 @@
 // Host numbers: the weak scalars among a call's arguments.
 #pragma once
 
+#include <algorithm>
 #include <span>
 
 #include "engine/numbers.hpp"
@@ -37,7 +38,19 @@ Array host_array(const lam_value& value, Tag tag);
 /// The number that an array without dimensions holds, as a host number.
 lam_value host_value(const Array& scalar);
 
-/// The type that numbers of arrays and of the host have together, or 0 if one is not a number.
+/// Finds the type that numbers of arrays and of the host have together.
+class CommonTag {
+ public:
+  void add_array(Tag tag) { strong_ = strong_ == 0 ? tag : promote(strong_, tag); }
+  void add_host(const lam_value& number) { weak_ = std::max(weak_, default_tag(number)); }
+  Tag get() const { return strong_ == 0 ? weak_ : promote_weak(strong_, weak_); }
+
+ private:
+  Tag strong_ = 0;
+  Tag weak_ = LAM_TAG_BOOL;
+};
+
+/// That type for these operands, or 0 if one is not a number.
 Tag common_tag(std::span<const lam_value* const> operands);
 
 }  // namespace lamina

@@ -1,12 +1,22 @@
 #include "engine/one_loop.hpp"
 
 #include <algorithm>
+#include <cstring>
 
-#include "engine/numbers.hpp"
+#include "engine/plan.hpp"
 
 namespace lamina {
+namespace {
 
-bool OneLoop::take(const Program& program, std::span<const View> views) {
+template <class Word>
+void fill_line(std::byte* line, const std::byte* value) {
+  for (size_t at = 0; at < kCacheLine; at += sizeof(Word))
+    std::memcpy(line + at, value, sizeof(Word));
+}
+
+}  // namespace
+
+bool OneLoop::take(const Program& program, std::span<const Line> lines) {
   using Step = Program::Step;
   const std::span<const Step> steps = program.steps();
   if (steps.size() < 2 || program.fallible()) return false;
@@ -21,19 +31,16 @@ bool OneLoop::take(const Program& program, std::span<const View> views) {
   }
   for (const Register argument : program.arguments(apply)) {
     // Each load makes the register of its own position.
-    const View& view = views[argument == apply.target ? store.operand : loads[argument].operand];
-    const Tag tag = lam_type_tag(view.type);
-    if (!is_number(tag) || view.type != program.registers()[argument] || view.spread ||
-        view.maker != nullptr) {
-      return false;
-    }
-    const int64_t size = size_of(tag);
+    const Line& line = lines[argument == apply.target ? store.operand : loads[argument].operand];
+    const lam_type* const type = program.registers()[argument];
+    if (!line || line.type != type) return false;
     if (size_t(argument) < program.constant_count() && apply.kernel->takes_short_constants) {
-      tile_loops().copy(size, {constants_[count_], 0, size}, {view.data, 0, 0}, 1,
-                        kCacheLine / size);
+      // Such kernels are of floats.
+      (line.tag == LAM_TAG_FLOAT64 ? fill_line<double> : fill_line<float>)(constants_[count_],
+                                                                           line.data);
       operands_[count_] = {constants_[count_], 0};
-    } else if (view.strides[0] == size && reinterpret_cast<uintptr_t>(view.data) % size == 0) {
-      operands_[count_] = {view.data, size};
+    } else if (line.is_dense(type)) {
+      operands_[count_] = {line.data, line.stride};
     } else {
       return false;
     }
@@ -44,10 +51,22 @@ bool OneLoop::take(const Program& program, std::span<const View> views) {
   return true;
 }
 
-void OneLoop::run(int64_t start, int64_t end) const {
-  void* tiles[kMaxTiles + 1];
-  for (size_t i = 0; i < count_; ++i) tiles[i] = operands_[i].data + start * operands_[i].stride;
-  check(loop_(context_, tiles, end - start));
+bool OneLoop::take(const Program& program, std::span<const View> views) {
+  SmallVector<Line, 8> lines;
+  for (const View& view : views) {
+    const Tag tag = lam_type_tag(view.type);
+    if (!is_number(tag) || view.spread || view.maker != nullptr) return false;
+    lines.push_back({view.data, view.strides[0], 1, view.type, tag});
+  }
+  return take(program, lines);
+}
+
+void OneLoop::run(int64_t count, int64_t nanoseconds) const {
+  share_range(count, 128, nanoseconds, [&](int64_t start, int64_t end) {
+    void* tiles[kMaxTiles + 1];
+    for (size_t i = 0; i < count_; ++i) tiles[i] = operands_[i].data + start * operands_[i].stride;
+    check(loop_(context_, tiles, end - start));
+  });
 }
 
 }  // namespace lamina

@@ -3,16 +3,20 @@
 
 #include <span>
 
+#include "engine/line.hpp"
 #include "engine/program.hpp"
 
 namespace lamina {
 
-/// Threads may share it. The program and the operands must outlive it.
+/// The program and the operands must outlive it.
 class OneLoop {
  public:
-  /// Takes the program if that is all it does with these views of one dimension.
+  /// Takes the program if that is all it does with these operands.
+  bool take(const Program& program, std::span<const Line> lines);
+  /// The same for views of one dimension.
   bool take(const Program& program, std::span<const View> views);
-  void run(int64_t start, int64_t end) const;
+  /// On as many threads as so much work is worth.
+  void run(int64_t count, int64_t nanoseconds) const;
 
  private:
   struct Operand {

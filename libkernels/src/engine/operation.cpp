@@ -77,19 +77,31 @@ const Kernel* Operation::resolve(std::span<const Tag> tags) const noexcept {
   return kernel;
 }
 
+Tag Operation::host_tag(size_t position, const lam_value& number, Tag common) const {
+  if (position < rules_.conditions || common == 0) return default_tag(number);
+  return rules_.compares ? compared_tag(number, common) : common;
+}
+
+const Kernel* Operation::resolve(std::span<const Tag> tags,
+                                 std::span<const lam_value> operands) const {
+  CommonTag common;
+  for (size_t i = rules_.conditions; i < tags.size(); ++i) {
+    tags[i] != 0 ? common.add_array(tags[i]) : common.add_host(operands[i]);
+  }
+  Tag own[kMaxOperands];
+  for (size_t i = 0; i < tags.size(); ++i) {
+    own[i] = tags[i] != 0 ? tags[i] : host_tag(i, operands[i], common.get());
+  }
+  return resolve(std::span<const Tag>(own, tags.size()));
+}
+
 const Kernel* Operation::resolve(std::span<const lam_value* const> operands, Tag dtype) const {
   const Tag common = common_tag(operands.subspan(rules_.conditions));
   const auto is_host = [&](size_t i) { return operands[i]->kind != LAM_VALUE_ARRAY; };
   Tag tags[kMaxOperands];
   bool all_numbers = true;
   for (size_t i = 0; i < operands.size(); ++i) {
-    if (!is_host(i)) {
-      tags[i] = lam_type_tag(dtype_of(*operands[i]));
-    } else if (i < rules_.conditions || common == 0) {
-      tags[i] = default_tag(*operands[i]);
-    } else {
-      tags[i] = rules_.compares ? compared_tag(*operands[i], common) : common;
-    }
+    tags[i] = is_host(i) ? host_tag(i, *operands[i], common) : lam_type_tag(dtype_of(*operands[i]));
     all_numbers = all_numbers && is_number(tags[i]);
   }
   if (all_numbers) {

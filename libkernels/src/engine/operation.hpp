@@ -40,6 +40,8 @@ class Operation {
   /// The kernel for these arrays and host numbers, or null. `dtype`, unless 0, is the type that its
   /// first output must have; operands may then narrow within their kind.
   const Kernel* resolve(std::span<const lam_value* const> operands, Tag dtype = 0) const;
+  /// The same for arrays of these number types. Where a tag is 0, the operand is a host number.
+  const Kernel* resolve(std::span<const Tag> tags, std::span<const lam_value> operands) const;
   /// The same for operands of these number types, where a host number has been given one. Cached.
   const Kernel* resolve(std::span<const Tag> tags) const noexcept;
 
@@ -52,6 +54,8 @@ class Operation {
 
  private:
   const Kernel* search(std::span<const Tag> tags) const noexcept;
+  /// The type that a host number takes beside operands whose common type is given, or is 0.
+  Tag host_tag(size_t position, const lam_value& number, Tag common) const;
 
   std::vector<Kernel> kernels_;
   Rules rules_;

@@ -100,8 +100,7 @@ void run_range(Machine& machine, const Tiling& tiling, int64_t start, int64_t en
 void run_flat(const Plan& plan) {
   if (OneLoop loop;
       plan.shape.size() == 1 && !plan.streaming && loop.take(plan.program, plan.views)) {
-    return share_range(plan.count, 128, plan.nanoseconds,
-                       [&](int64_t start, int64_t end) { loop.run(start, end); });
+    return loop.run(plan.count, plan.nanoseconds);
   }
   const Tiling tiling = choose_tiling(plan, plan.shape, plan.count);
   share_range(plan.count, tiling.tile, plan.nanoseconds, [&](int64_t start, int64_t end) {
@@ -254,8 +253,7 @@ void run_everywhere(const Program& program, std::span<const int64_t> shape, std:
     }
     in_place = in_place || (i < input_count && views[i].data == views[input_count].data);
   }
-  plan.nanoseconds = estimate_nanoseconds(plan.count, bytes_each, program.nanoseconds() + 0.1F);
-  if (program.serial()) plan.nanoseconds = 0;  // which is never shared
+  plan.nanoseconds = estimate_nanoseconds(plan.count, bytes_each, program);
   // In place, each line is in the cache by the time it is written.
   plan.streaming = !in_place && exceeds_caches(checked_mul(plan.count, bytes_each));
 

@@ -31,6 +31,12 @@ inline int64_t estimate_nanoseconds(int64_t count, int64_t bytes_each, float nan
   return static_cast<int64_t>(std::min(each * static_cast<float>(count), 1e18F));
 }
 
+/// The same for a program. It is 0, which is never shared, if the program must not be.
+inline int64_t estimate_nanoseconds(int64_t count, int64_t bytes_each, const Program& program) {
+  return program.serial() ? 0
+                          : estimate_nanoseconds(count, bytes_each, program.nanoseconds() + 0.1F);
+}
+
 /// What an element costs of the caches: whatever lies before the next one comes with it.
 inline int64_t moved_bytes(int64_t size, int64_t stride) {
   return std::max(size, std::min(std::abs(stride), kCacheLine));

@@ -224,6 +224,17 @@ std::vector<NodeRef> build_call(const lam_function& function, std::span<const la
   return run_boundary(function, arguments, named, capacity, needed);
 }
 
+NodeRef build_plain_call(const lam_function& function, std::span<const lam_value> arguments) {
+  NodeRef node;
+  try {
+    node = defer_plain(function, arguments);
+  } catch (const Error& error) {
+    fail_in(function, error);
+  }
+  if (node) evaluate_if_heavy(node);
+  return node;
+}
+
 NodeRef build_index(const NodeRef& base, std::span<const lam_key> key) {
   const auto is_name = [](const lam_key& item) { return item.kind == LAM_KEY_NAME; };
   const auto take = [](const Array& array, std::span<const lam_key> items) {

@@ -14,6 +14,9 @@ std::vector<NodeRef> build_call(const lam_function& function, std::span<const la
                                 std::span<const lam_named> named, int64_t capacity,
                                 int64_t& needed);
 
+/// The same for the commonest calls, more quickly. It gives no node for any other.
+NodeRef build_plain_call(const lam_function& function, std::span<const lam_value> arguments);
+
 NodeRef build_index(const NodeRef& base, std::span<const lam_key> key);
 
 /// An array of one element, zero or missing, that shows a function a dtype and so many dimensions.

@@ -3,6 +3,7 @@
 
 #include "engine/apply.hpp"
 #include "engine/arrays.hpp"
+#include "engine/line.hpp"
 #include "engine/operation.hpp"
 #include "extend/user_kernel.hpp"
 #include "fuse/rules.hpp"
@@ -62,7 +63,6 @@ std::vector<NodeRef> make_nodes(const lam_function& function, const Kernel& kern
   const Ints shape = broadcast_shape(operands);
   if (std::find(shape.begin(), shape.end(), 0) != shape.end()) return {};
 
-  const bool is_lasting = default_table().lookup(function.name) == &function;
   std::vector<NodeRef> nodes(kernel.output_count());
   for (size_t i = 0; i < nodes.size(); ++i) {
     Type dtype = Type::borrow(kernel.types[kernel.input_count + i]);
@@ -70,7 +70,7 @@ std::vector<NodeRef> make_nodes(const lam_function& function, const Kernel& kern
     nodes[i] = Node::make(Node::Kind::kMap, &function, std::move(dtype), shape);
     nodes[i]->kernel = &kernel;
     nodes[i]->output = static_cast<uint8_t>(i);
-    nodes[i]->is_lasting = is_lasting;
+    nodes[i]->is_lasting = function.is_lasting;
     if (i + 1 < nodes.size()) nodes[i]->set_operands(operands);
   }
   nodes.back()->set_operands(std::move(operands));
@@ -116,12 +116,12 @@ std::vector<NodeRef> defer_as(const Request& request, std::string_view name, con
 }
 
 /// The kernel of `square` if it gives what this one of `power` does, or else that one.
-const Kernel* as_square(const Request& request, const Kernel* kernel) {
-  const lam_value& exponent = *request.call().values()[1];
+const Kernel* as_square(const lam_function& function, const lam_value& exponent,
+                        const Kernel* kernel) {
   const bool is_two = exponent.kind == LAM_VALUE_FLOAT
                           ? exponent.real == 2
                           : exponent.kind == LAM_VALUE_INT && exponent.integer == 2;
-  const std::string& name = request.function().name;
+  const std::string_view name = function.name;
   if (!is_two || (name != "power" && name != "pow")) return kernel;
   const Tag tag = lam_type_tag(kernel->types[0]);
   return is_complex(tag) ? kernel : operation_named("square").resolve(std::span(&tag, 1));
@@ -178,14 +178,74 @@ std::vector<NodeRef> defer_special(const Request& request) {
   return {};
 }
 
+bool is_operation(const lam_function& function) {
+  const auto* const body = function.body.target<void (*)(Call&)>();
+  return body != nullptr && *body == call_operation;
+}
+
 }  // namespace
+
+NodeRef defer_plain(const lam_function& function, std::span<const lam_value> arguments) {
+  if (function.output_count != 1 || arguments.size() != function.positional_count ||
+      !is_operation(function) || function.user_kernels->size() > 0) {
+    return {};
+  }
+  Tag tags[kMaxOperands];
+  std::span<const int64_t> shape;
+  float held_bytes = 0;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const lam_value& value = arguments[i];
+    tags[i] = 0;
+    if (value.kind == LAM_VALUE_INT || value.kind == LAM_VALUE_FLOAT) continue;
+    if (value.data == nullptr) return {};
+    const auto* const node = static_cast<const Node*>(value.data);
+    const bool is_pending = value.kind == LAM_VALUE_EXPR && node->value() == nullptr;
+    std::span<const int64_t> own;
+    if (is_pending) {
+      tags[i] = node->dtype.tag();
+      if (node->count < 1 || node->device || node->dtype.get() != number_type(tags[i])) return {};
+      own = node->shape;
+      held_bytes += node->held_bytes;
+    } else {
+      if (value.kind != LAM_VALUE_EXPR && value.kind != LAM_VALUE_ARRAY) return {};
+      const Line line = Line::of(value.kind == LAM_VALUE_EXPR ? node->value() : array_of(value));
+      if (!line) return {};
+      tags[i] = line.tag;
+      own = line.shape;
+      held_bytes += static_cast<float>(line.count * size_of(line.tag));
+    }
+    if (!is_number(tags[i]) || (!shape.empty() && !std::ranges::equal(shape, own))) return {};
+    shape = own.empty() ? shape : own;
+  }
+  const Kernel* kernel = function.operation->resolve(std::span(tags, arguments.size()), arguments);
+  if (kernel != nullptr && arguments.size() == 2)
+    kernel = as_square(function, arguments[1], kernel);
+  if (kernel == nullptr || lamina::is_optional(*kernel, 0)) return {};
+
+  NodeRef node = Node::make(Node::Kind::kMap, &function, Type::borrow(kernel->types.back()), shape);
+  node->kernel = kernel;
+  node->is_lasting = function.is_lasting;
+  node->held_bytes = held_bytes;
+  node->operands.reserve(kernel->input_count);
+  for (size_t i = 0; i < kernel->input_count; ++i) {
+    const lam_value& value = arguments[i];
+    Operand& operand = node->operands.emplace_back();
+    if (value.kind == LAM_VALUE_EXPR) {
+      operand.node = NodeRef::borrow(static_cast<const Node*>(value.data));
+    } else if (value.kind == LAM_VALUE_ARRAY) {
+      operand.array = Array::borrow(array_of(value));
+    } else {
+      operand.scalar = host_scalar(value, lam_type_tag(kernel->types[i]));
+    }
+  }
+  return node;
+}
 
 std::vector<NodeRef> defer_elementwise(const Request& request) {
   const lam_function& function = request.function();
   const Call& call = request.call();
   const bool has_user_kernels = function.user_kernels->size() > 0;
-  const auto* const body = function.body.target<void (*)(Call&)>();
-  if (body == nullptr || *body != call_operation) {
+  if (!is_operation(function)) {
     return has_user_kernels ? defer_user_kernel(request) : defer_special(request);
   }
   const Operation& operation = *function.operation;
@@ -195,7 +255,7 @@ std::vector<NodeRef> defer_elementwise(const Request& request) {
   if (call.values()[values.size()]->kind != LAM_VALUE_NONE) {
     kernel = operation.resolve(values, read_number_tag(call));
   }
-  if (kernel != nullptr && values.size() == 2) kernel = as_square(request, kernel);
+  if (kernel != nullptr && values.size() == 2) kernel = as_square(function, *values[1], kernel);
   Choice choice;
   while (kernel != nullptr && choice.size() < kernel->input_count) {
     choice.push_back(static_cast<int>(choice.size()));

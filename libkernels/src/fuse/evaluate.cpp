@@ -8,6 +8,7 @@
 #include "fuse/binding.hpp"
 #include "fuse/build.hpp"
 #include "fuse/compile.hpp"
+#include "fuse/replay.hpp"
 #include "fuse/saved_call.hpp"
 #include "lamina/support/placement.hpp"
 #include "reduce/computed.hpp"
@@ -36,9 +37,7 @@ class Runner {
         frame_(binding_.frame()),
         record_(std::make_shared<Record>()) {
     record_->shape = pass.shape;
-    for (const Blame& blame : pass.blames) {
-      if (blame.function != nullptr) record_->steps.push_back(blame.function);
-    }
+    record_->steps = pass.steps();
     for (const Input& input : pass.inputs) record_->add_input(provenance_of(input.operand));
   }
 
@@ -189,7 +188,16 @@ void run(const Pass pass) {
 
 void evaluate(std::span<Node* const> roots) {
   if (std::all_of(roots.begin(), roots.end(), [](Node* root) { return root->value(); })) return;
-  for (Pass& pass : schedule(roots)) run(std::move(pass));
+  std::vector<Pass> passes;
+  if (roots.size() == 1) {
+    Replay replay(*roots[0]);
+    if (replay.run()) return;
+    passes = schedule(roots);
+    replay.remember(passes);
+  } else {
+    passes = schedule(roots);
+  }
+  for (Pass& pass : passes) run(std::move(pass));
 }
 
 Array evaluate(const NodeRef& root) {

@@ -45,9 +45,17 @@ lam_error* lam_expr_call(const lam_function* function, const lam_value* argument
   int64_t needed = 0;
   lam_error* const error = guard([&] {
     required_list(results, capacity, "results");
-    for (NodeRef& node : build_call(required(function, "function"),
-                                    required_list(arguments, argument_count, "arguments"),
-                                    required_list(named, named_count, "named"), capacity, needed)) {
+    const lam_function& callee = required(function, "function");
+    const auto positional = required_list(arguments, argument_count, "arguments");
+    if (named_count == 0 && capacity > 0) {
+      if (NodeRef node = build_plain_call(callee, positional)) {
+        *results = node.release();
+        needed = 1;
+        return;
+      }
+    }
+    for (NodeRef& node : build_call(callee, positional, required_list(named, named_count, "named"),
+                                    capacity, needed)) {
       *results++ = node.release();
     }
   });

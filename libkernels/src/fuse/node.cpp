@@ -27,23 +27,23 @@ std::mutex& fuse::graph_mutex() {
   return mutex;
 }
 
-NodeRef lam_expr::make(Kind kind, const lam_function* function, Type dtype, Ints shape) {
+NodeRef lam_expr::make(Kind kind, const lam_function* function, Type dtype,
+                       std::span<const int64_t> shape) {
   NodeRef node = NodeRef::adopt(new lam_expr);
   node->kind = kind;
   node->serial = next_serial();
   node->function = function;
   node->dtype = std::move(dtype);
-  node->shape = std::move(shape);
+  node->shape.append(shape);
   if (kind != Kind::kArray) {
-    const Ints& extents = node->shape;
-    const bool ragged = std::find(extents.begin(), extents.end(), LAM_RAGGED) != extents.end();
-    node->count = ragged ? int64_t{LAM_RAGGED} : element_count(extents);
+    const bool ragged = std::ranges::find(shape, LAM_RAGGED) != shape.end();
+    node->count = ragged ? int64_t{LAM_RAGGED} : element_count(shape);
   }
   return node;
 }
 
 NodeRef lam_expr::of(Array array, Provenance provenance) {
-  NodeRef node = make(Kind::kArray, nullptr, array.dtype(), Ints(array.shape()));
+  NodeRef node = make(Kind::kArray, nullptr, array.dtype(), array.shape());
   node->device = array.device();
   node->provenance_ = std::move(provenance);
   node->value_.store(array.release(), std::memory_order_relaxed);

@@ -65,7 +65,7 @@ struct lam_expr {
 
   /// `function` is for people to read, and may be null.
   static lamina::fuse::NodeRef make(Kind kind, const lam_function* function, lamina::Type dtype,
-                                    lamina::Ints shape);
+                                    std::span<const int64_t> shape);
   static lamina::fuse::NodeRef of(lamina::Array array, lamina::fuse::Provenance provenance = {});
 
   lam_expr(const lam_expr&) = delete;

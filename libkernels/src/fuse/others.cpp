@@ -44,7 +44,7 @@ bool is_readable(const Operand& operand) {
 
 /// A node with the operand's elements, broadcast to a shape and converted.
 NodeRef copy_of(const Request& request, Operand operand, Type dtype, Ints shape) {
-  NodeRef node = Node::make(Kind::kMap, &request.function(), std::move(dtype), std::move(shape));
+  NodeRef node = Node::make(Kind::kMap, &request.function(), std::move(dtype), shape);
   node->set_operands({std::move(operand)});
   return node;
 }
@@ -213,7 +213,7 @@ NodeRef defer_view(Operand base, std::function<Array(const Array&)> take) {
   lam_place place{};
   if (lam_array_places(probe.get(), &place, nullptr) == 0 || !has_elements(probe.shape()))
     return {};
-  NodeRef node = Node::make(Kind::kView, nullptr, dtype, Ints(probe.shape()));
+  NodeRef node = Node::make(Kind::kView, nullptr, dtype, probe.shape());
   node->reindexing = std::make_shared<Reindexing>(
       Reindexing{Ints(shape), place.offset, Ints(probe.strides()), std::move(take)});
   node->set_operands({std::move(base)});

@@ -75,6 +75,15 @@ struct Pass {
   std::vector<Input> inputs;
   std::vector<Scope> scopes;
   std::vector<NodeRef> outputs;
+
+  /// The functions that it applies, in their order.
+  decltype(Record::steps) steps() const {
+    decltype(Record::steps) functions;
+    for (const Blame& blame : blames) {
+      if (blame.function != nullptr) functions.push_back(blame.function);
+    }
+    return functions;
+  }
 };
 
 /// The passes that give these nodes their values, in an order in which they can run. It takes time

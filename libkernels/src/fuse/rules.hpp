@@ -40,6 +40,10 @@ class Request {
 /// Element-wise functions, built in or a user's.
 std::vector<NodeRef> defer_elementwise(const Request& request);
 
+/// The short way for the commonest of those: a built-in operation with one result, of host numbers
+/// and of operands of one fixed shape on the CPU, without `?`. It needs no request.
+NodeRef defer_plain(const lam_function& function, std::span<const lam_value> arguments);
+
 /// Views, conversions, fills, generators and reductions.
 NodeRef defer_other(const Request& request);
 

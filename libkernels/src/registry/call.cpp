@@ -141,9 +141,14 @@ Call::~Call() {
 }
 
 const lam_value& Call::value(std::string_view name) const {
+  // The linker makes equal literals one, as a rule.
+  const lam_value* const* value = values_;
+  for (const Parameter& parameter : function_.parameters) {
+    if (parameter.name == name.data()) return **value;
+    ++value;
+  }
   for (size_t i = 0; i < function_.parameters.size(); ++i) {
-    const char* const known = function_.parameters[i].name;
-    if (name[0] == known[0] && name == known) return *values_[i];
+    if (name == function_.parameters[i].name) return *values_[i];
   }
   fail(LAM_ERROR_INTERNAL, "there is no parameter '{}'", name);
 }

@@ -104,6 +104,7 @@ struct lam_function : lamina::Definition {
   std::vector<lam_parameter> described;
   std::string usage;
   size_t positional_count = 0;  // without a repeated parameter
+  bool is_lasting = false;      // it is the default table's, and so lives for ever
   const lam_function* next_in_bucket = nullptr;
 
   using UserKernels = lamina::AppendList<std::shared_ptr<const lamina::UserKernel>>;

@@ -30,6 +30,7 @@ const Table* table_or_default(const lam_table* table) noexcept {
 Table& default_table() {
   static Table* const table = [] {
     auto filled = std::make_unique<Table>();
+    filled->is_lasting = true;
     add_builtins(*filled);
     return filled.release();
   }();
@@ -50,6 +51,7 @@ const lam_function& lam_table::publish(std::unique_ptr<lam_function> function) {
     fail(LAM_ERROR_VALUE, "there is a function '{}' already", added.name);
   }
   auto& bucket = buckets_[std::hash<std::string_view>()(added.name) % kBuckets];
+  function->is_lasting = is_lasting;
   function->next_in_bucket = bucket.load(std::memory_order_relaxed);
   functions_.make_room();
   // By name first, so that whatever a listing shows can be found.

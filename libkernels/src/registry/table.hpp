@@ -30,6 +30,7 @@ struct lam_table {
   std::recursive_mutex writing;
   std::vector<void*> plugins;  // the libraries that have been loaded into it
   mutable lamina::RefCount references;
+  bool is_lasting = false;  // it is the default table
 
  private:
   static constexpr size_t kBuckets = 512;
