@@ -4,6 +4,7 @@
 #include <bit>
 #include <numeric>
 
+#include "sort/key_partition.hpp"
 #include "sort/work.hpp"
 
 namespace lamina {
@@ -17,6 +18,8 @@ constexpr int64_t kRun = 32;
 constexpr int kMostBinBits = 11;
 /// From this length on, a row is worth several threads.
 constexpr int64_t kLeastSharedRow = 1 << 14;
+/// The most keys in a second buffer.
+constexpr int64_t kMostSpare = 1 << 21;
 constexpr int64_t kNanosecondsEach = 8;
 
 /// Maps keys to bins of equal width. It closes the gap around zero, which for floats is most of
@@ -213,7 +216,7 @@ void sort_alone(const Stretch<K>& stretch, Batches<K>& batches) {
 
 /// The length from which a row would keep one thread busy while the others had run out of work.
 int64_t least_shared(int64_t total) {
-  return std::max(kLeastSharedRow, total / (4 * int64_t{lam_thread_limit()}));
+  return std::clamp(total / (4 * int64_t{lam_thread_limit()}), kLeastSharedRow, kMostSpare);
 }
 
 template <class K>
@@ -248,6 +251,26 @@ void sort_shared(const Stretch<K>& stretch) {
       sort_shared(stretch.moved(starts[bin], starts[bin + 1]));
     }
   }
+}
+
+/// Parts a row in place until the pieces fit the second buffer. After a sample that has misled, the
+/// range of the keys is halved instead, which bounds the depth on any input.
+template <class K>
+void sort_long(K* keys, int64_t count, K* spare, bool trusts_sample = true) {
+  if (count <= kMostSpare) {
+    if (count > 1) sort_shared<K>({keys, spare, keys, count});
+    return;
+  }
+  K pivot = sampled_median(keys, count);
+  if (!trusts_sample) {
+    const KeyBounds<K> bounds = bounds_of(keys, count);
+    if (bounds.range() == 0) return;
+    pivot = std::midpoint(bounds.least, bounds.greatest);
+  }
+  const int64_t border = partition_keys(keys, count, pivot);
+  const bool is_even = std::min(border, count - border) > count / 8;
+  sort_long(keys, border, spare, is_even || !trusts_sample);
+  sort_long(keys + border, count - border, spare, is_even || !trusts_sample);
 }
 
 /// Deals with a row that is in order or in reverse order, and says whether it was.
@@ -298,8 +321,11 @@ void sort_rows(K* keys, const Ranges& rows) {
     K* const start = keys + rows.at(row);
     const int64_t length = rows.length(row);
     if (length < shared || sort_monotone(start, length)) continue;
-    const Scratch<K> spare(length);
-    sort_shared<K>({start, spare.data(), start, length});
+    if (length > kMostSpare && Binning<K>(bounds_of(start, length), length).is_exact()) {
+      sort_shared<K>({start, nullptr, start, length});  // which only counts
+    } else {
+      sort_long(start, length, Scratch<K>(std::min(length, kMostSpare)).data());
+    }
   }
 }
 

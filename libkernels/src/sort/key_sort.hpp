@@ -1,6 +1,7 @@
 // Sorting and selecting keys, which are int32_t or int64_t. Every order comes down to these.
 //
 // Long rows are distributed into bins by their leading bits, which takes linear time on any input.
+// That needs a second buffer, so the longest rows are first parted in place.
 // Short rows and bins go through a sorting network, several at once, one in each SIMD lane.
 #pragma once
 
