@@ -185,6 +185,18 @@ struct Stretch {
   HWY_INLINE int64_t groups() const { return (count + kLanes<V> - 1) / kLanes<V>; }
 };
 
+/// Asks for a group of the next stretch, since memory is idle while this one is computed. The
+/// addresses need not be valid.
+template <class V>
+HWY_INLINE void prefetch_group(const Matrix& run, Stretch<V> stretch, int64_t group) {
+  constexpr int64_t kMostBytes = 1024;
+  const int64_t first = stretch.first + stretch.count + group * kLanes<V>;
+  const uintptr_t address = reinterpret_cast<uintptr_t>(run.data) + first * run.step;
+  for (int64_t at = 0; at < std::min(kLanes<V> * run.step, kMostBytes); at += 64) {
+    __builtin_prefetch(reinterpret_cast<const void*>(address + at));
+  }
+}
+
 template <class V>
 HWY_INLINE void read_groups(Groups<V> to, Matrix from, int64_t groups, const Offsets<V>& offsets) {
   for (; groups > 0; --groups, to.data += to.stride, from.data += kLanes<V> * from.step) {
@@ -196,9 +208,12 @@ HWY_INLINE void read_groups(Groups<V> to, Matrix from, int64_t groups, const Off
   }
 }
 
-template <class V>
+/// The extents are the matrices' own where they are 0. Others unroll the loops.
+template <int64_t kRows = 0, int64_t kColumns = 0, class V>
 HWY_NOINLINE void gather(const Groups<V>& to, const Matrix& run, Stretch<V> stretch) {
-  const Matrix from = run.later(stretch.first);
+  Matrix from = run.later(stretch.first);
+  if constexpr (kRows > 0) from.rows = kRows;
+  if constexpr (kColumns > 0) from.columns = kColumns;
   if (from.step == 0 || stretch.count == 1) {
     read_groups(to, from, stretch.groups(), {});  // which loads each element once
   } else {
@@ -207,9 +222,11 @@ HWY_NOINLINE void gather(const Groups<V>& to, const Matrix& run, Stretch<V> stre
   }
 }
 
-template <class V>
+template <int64_t kRows = 0, int64_t kColumns = 0, class V>
 HWY_NOINLINE void scatter(const Matrix& run, const Groups<V>& groups, Stretch<V> stretch) {
   Matrix to = run.later(stretch.first);
+  if constexpr (kRows > 0) to.rows = kRows;
+  if constexpr (kColumns > 0) to.columns = kColumns;
   Groups<V> from = groups;
   const Offsets<V> offsets = lane_offsets<V>(to.step, stretch.count, EachLane<V>());
   for (int64_t left = stretch.groups(); left > 0; --left) {

@@ -154,11 +154,15 @@ bool solve_lanes(const Matrix& a, const Matrix& b, const Matrix& x, int64_t coun
   const Groups<V> systems{room, width, n * width};
   Bits<V> singular{};
   for (Stretch<V> stretch; stretch.advance(count, kRoom / systems.stride);) {
-    gather(systems, a, stretch);
-    gather(systems.from_column(n), b, stretch);
+    gather<kOrder, kOrder>(systems, a, stretch);
+    gather<kOrder, kSides>(systems.from_column(n), b, stretch);
     for (int64_t group = 0; group < stretch.groups(); ++group) {
+      prefetch_group(a, stretch, group);
+      triangulate<false>(systems.later(group), n, width);
+    }
+    for (int64_t group = 0; group < stretch.groups(); ++group) {
+      prefetch_group(b, stretch, group);
       const Groups<V> m = systems.later(group);
-      triangulate<false>(m, n, width);
       for (int64_t i = n - 1; i >= 0; --i) {
         singular |= magnitude(m[i][i]) == 0;
         for (int64_t j = n; j < width; ++j) {
@@ -168,7 +172,7 @@ bool solve_lanes(const Matrix& a, const Matrix& b, const Matrix& x, int64_t coun
         }
       }
     }
-    scatter(x, systems.from_column(n), stretch);
+    scatter<kOrder, kSides>(x, systems.from_column(n), stretch);
   }
   for (int64_t lane = 0; lane < kLanes<V>; ++lane) {
     if (singular[lane] != 0) return false;
@@ -183,7 +187,7 @@ void pivots_lanes(const Matrix& a, const Matrix& pivots, int64_t count) {
   const Groups<V> matrices{room, n, n * n};
   const Groups<V> diagonals{room, n + 1, n * n};
   for (Stretch<V> stretch; stretch.advance(count, kRoom / matrices.stride);) {
-    gather(matrices, a, stretch);
+    gather<kOrder, kOrder>(matrices, a, stretch);
     for (int64_t group = 0; group < stretch.groups(); ++group) {
       triangulate<true>(matrices.later(group), n, n);
     }
