@@ -112,6 +112,28 @@ void double_to_float16(std::byte* to, const std::byte* from, int64_t count) {
   }
 }
 
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+/// Highway's conversions saturate in fewer steps than the compiler finds.
+template <class From>
+void float_to_int32(std::byte* to, const std::byte* from, int64_t count) {
+  const hn::ScalableTag<From> floats;
+  const hn::Rebind<int32_t, decltype(floats)> integers;
+  const auto lanes = static_cast<int64_t>(hn::Lanes(floats));
+  int64_t i = 0;
+  for (; i + lanes <= count; i += lanes) {
+    const auto given = hn::LoadU(floats, reinterpret_cast<const From*>(from + i * sizeof(From)));
+    const auto numbers = hn::IfThenZeroElse(hn::IsNaN(given), given);
+    auto* const results = reinterpret_cast<int32_t*>(to + 4 * i);
+    if constexpr (sizeof(From) == 4) {
+      hn::StoreU(hn::ConvertTo(integers, numbers), integers, results);
+    } else {
+      hn::StoreU(hn::DemoteTo(integers, numbers), integers, results);
+    }
+  }
+  for (; i < count; ++i) store(to, i, saturated<int32_t>(load<From>(from, i)));
+}
+#endif
+
 /// Integers of either sign have the bits of the unsigned type.
 template <class T>
 using Bits = typename std::conditional_t<std::is_integral_v<T> && !std::is_same_v<T, bool>,
@@ -199,6 +221,10 @@ constexpr CastLoops make_cast_loops() {
             Real<LAM_TAG_UINT8, uint8_t>, Real<LAM_TAG_UINT16, uint16_t>,
             Real<LAM_TAG_UINT32, uint32_t>, Real<LAM_TAG_UINT64, uint64_t>,
             Real<LAM_TAG_FLOAT32, float>, Real<LAM_TAG_FLOAT64, double>>(loops);
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+  loops.cast[LAM_TAG_INT32][LAM_TAG_FLOAT32] = float_to_int32<float>;
+  loops.cast[LAM_TAG_INT32][LAM_TAG_FLOAT64] = float_to_int32<double>;
+#endif
   loops.cast[LAM_TAG_FLOAT32][LAM_TAG_BFLOAT16] = each<float, uint16_t, float_from_bfloat16>;
   loops.cast[LAM_TAG_BFLOAT16][LAM_TAG_FLOAT32] = each<uint16_t, float, bfloat16_from_float>;
   loops.cast[LAM_TAG_FLOAT32][LAM_TAG_FLOAT16] = widen_float16;

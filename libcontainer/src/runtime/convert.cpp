@@ -191,6 +191,10 @@ void Converter::run_steps(std::byte* to, int64_t to_stride, const std::byte* fro
 
 using namespace lamina;
 
+Cast lam_private_cast_loop(const lam_type* to_type, const lam_type* from_type) {
+  return kCastTargets.current().cast[native_real_tag(to_type)][native_real_tag(from_type)];
+}
+
 void lam_convert(const lam_type* to_type, void* to, int64_t to_stride, const lam_type* from_type,
                  const void* from, int64_t from_stride, int64_t count) {
   if (count <= 0) return;

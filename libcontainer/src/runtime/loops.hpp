@@ -5,13 +5,11 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "lamina/support/cast_loop.hpp"
 #include "lamina/support/simd.hpp"
 #include "lamina/type.h"
 
 namespace lamina {
-
-/// Converts dense values.
-using Cast = void (*)(std::byte* to, const std::byte* from, int64_t count);
 
 inline constexpr int kRealTags = LAM_TAG_FLOAT64 + 1;
 

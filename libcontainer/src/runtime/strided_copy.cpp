@@ -82,9 +82,15 @@ class Copy {
 
   lam_error* run(int64_t items) {
     const int64_t bytes = checked_mul(items, std::max(to_size_, from_size_));
+    if (outer_.size() == 1 && bytes <= kRunBytes) {  // one tile, which needs no choosing
+      choose_moves();
+      convert(to_, outer_[0].to_stride, from_, outer_[0].from_stride, items);
+      return nullptr;
+    }
     const bool large = items * to_size_ >= kStreamingBytes;
     merge_dimensions();
     fold_short_rows();
+    choose_moves();
     choose_tile();
     streaming_ = large && run_.to_stride == to_size_ && to_size_ <= kLargestFoldedRow &&
                  std::min(run_.extent, run_tile_) * to_size_ >= 2 * kLine;
@@ -129,12 +135,13 @@ class Copy {
         outer_.pop_back();
       }
     }
-    move_ = loops_.move_any;
-    for (int width = 0; width < std::ssize(loops_.move); ++width) {
-      if (from_size_ != int64_t{1} << width) continue;
-      move_ = loops_.move[width];
-      transpose_ = loops_.transpose[width];
-    }
+  }
+
+  void choose_moves() noexcept {
+    const int width = std::countr_zero(static_cast<uint64_t>(from_size_));
+    const bool is_word = width < std::ssize(loops_.move) && from_size_ == int64_t{1} << width;
+    move_ = is_word ? loops_.move[width] : loops_.move_any;
+    transpose_ = is_word ? loops_.transpose[width] : nullptr;
   }
 
   /// The innermost dimension that is not short, or else the longest.

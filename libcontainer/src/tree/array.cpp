@@ -157,11 +157,19 @@ lam_error* lam_array_new(const lam_type* dtype, int32_t ndim, const int64_t* sha
 lam_error* lam_array_wrap(const lam_type* dtype, int32_t ndim, const int64_t* shape,
                           const lam_place* data, lam_array** out) {
   return produce(out, [&] {
-    Plan plan = Plan::of(element_type(dtype));
-    check_wrappable(plan.type);
+    Type element = element_type(dtype);
+    check_wrappable(element);
     const auto extents = required_shape(shape, ndim);
-    return make_array(
-        lay_over(extents, plan, required_place(data, "data", extents, plan.type.datasize())));
+    Place place = required_place(data, "data", extents, element.datasize());
+    if (kind_of(element.tag()) == Kind::kNumber) {
+      return edit_array([&](Node& root) {
+        root.extents.append(extents);
+        root.set_dtype(std::move(element));
+        root.data = std::move(place);
+      });
+    }
+    Plan plan = Plan::of(element);
+    return make_array(lay_over(extents, plan, std::move(place)));
   });
 }
 

@@ -1,7 +1,10 @@
 #include "value/copy.hpp"
 
+#include <cstring>
+
 #include "device/relocate.hpp"
 #include "lamina/device.h"
+#include "lamina/strided.h"
 #include "tree/array.hpp"
 #include "tree/layout.hpp"
 #include "tree/misfit.hpp"
@@ -72,6 +75,23 @@ bool has_structs(const Node& node) {
          std::any_of(node.children.begin(), node.children.end(), has_structs);
 }
 
+/// For numbers of the host without `?`, under fixed dimensions.
+void copy_numbers(Node& copy, const Node& source, const LayoutOptions& layout) {
+  constexpr int64_t kOneThread = 64 * int64_t{1024};  // bytes
+  lay_out_numbers(copy, source.extents, source.dtype.get(), layout);
+  copy.outer_var = source.outer_var;
+  std::byte* const to = copy.data.block->data();
+  const std::byte* const from = source.data.block->data() + source.data.offset;
+  const int64_t size = copy.data.block->size();
+  if (size <= kOneThread && copy.data.strides == source.data.strides) {
+    std::memcpy(to, from, size);
+  } else {
+    const lam_type* const type = source.dtype.get();
+    check(lam_strided_copy(static_cast<int32_t>(source.rank()), source.extents.data(), type, to,
+                           copy.data.strides.data(), type, from, source.data.strides.data()));
+  }
+}
+
 ArrayRef copy(const lam_array& array, const lam_copy_options& options) {
   const Node& source = array.root;
   LayoutOptions layout = layout_options(options.order, options.storage, options.allocator);
@@ -82,12 +102,15 @@ ArrayRef copy(const lam_array& array, const lam_copy_options& options) {
 
   Type dtype = options.dtype != nullptr ? Type::borrow(options.dtype) : source.dtype;
   if (!source.masks.empty() && kind_of(dtype.tag()) == Kind::kNumber) dtype = dtype.with_optional();
-  const bool converts = dtype != source.dtype;
+  const bool converts = dtype.get() != source.dtype.get() && dtype != source.dtype;
   if (options.if_needed != 0 && !converts && is_compact(source, layout.fortran, options.storage)) {
     return ArrayRef::borrow(&array);
   }
   if (source.lists.empty() && source.kind == Kind::kNumber && kind_of(dtype.tag()) == source.kind) {
     layout.dirty = source.masks.inherited() == 0 ? Dirty::kNumbers : Dirty::kNone;
+    if (!converts && source.masks.empty() && layout.device == nullptr) {
+      return edit_array([&](Node& root) { copy_numbers(root, source, layout); });
+    }
     Node numbers;
     lay_out_numbers(numbers, source.extents, dtype.get(), layout);
     return make_array(filled(std::move(numbers), source));
