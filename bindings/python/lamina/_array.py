@@ -227,11 +227,9 @@ def _repr_html_(self: Array) -> str:
 # ---- Copies and views ----
 
 
-@member_of(Array)
 def copy(self: Array, order: str = "C", *, storage: str | None = None) -> Array:
-    """A compact copy in order "C" or "F". `storage` stores records as "structs" or "columns"."""
-    result = _core.copy(self, None, order, storage, False)
-    return result if type(self) is Array else like(self, result)
+    """What the method `copy` does when it is given arguments."""
+    return like(self, _core.copy(self, None, order, storage, False))
 
 
 @member_of(Array)
@@ -288,15 +286,6 @@ def transpose(self: Array, *axes: Any, permute: Sequence[int] | None = None) -> 
     if axes and permute is not None:
         raise TypeError("give the axes or permute, not both")
     return _view("permute_dims", self, axes[0] if len(axes) == 1 else axes or permute)
-
-
-@member_of(Array, property)
-def T(self: Array) -> Array:
-    """A view with the dimensions reversed."""
-    if type(self) is not Array:
-        return _view("permute_dims", self)
-    view: Array = _registry.functions["permute_dims"](self)  # keywords would double the time
-    return view
 
 
 @member_of(Array, property)

@@ -104,6 +104,26 @@ nb::object get_strides(const Array& array) {
   return array.is(LAM_ARRAY_STRIDED) ? number_tuple(array.strides()) : nb::none();
 }
 
+nb::object get_transposed(nb::handle self) {
+  static const Callee* const permute = new Callee(find_function("permute_dims"));
+  PyObject* const argument = self.ptr();
+  return own(permute->call({&argument, 1}, nullptr, Py_TYPE(argument)));
+}
+
+/// Python's own frame would take longer than a small copy.
+PyObject* copy(PyObject* self, PyObject* const* arguments, Py_ssize_t count,
+               PyObject* names) noexcept {
+  return guarded([&] {
+    if (count == 0 && names == nullptr) {
+      const lam_array* const array = array_in(self);
+      return wrap(array_released(Work{array}.is_long(), lam_array_copy, array, nullptr),
+                  Py_TYPE(self));
+    }
+    const nb::object method = own(PyMethod_New(helper("lamina._array", "copy").ptr(), self));
+    return PyObject_Vectorcall(method.ptr(), arguments, count, names);
+  });
+}
+
 // ---- Conversions of a single value ----
 
 /// The value of an array without dimensions.
@@ -192,13 +212,22 @@ void bind_array(nb::module_& module) {
       early_property<get_ndim>("ndim", "The number of dimensions."),
       early_property<get_shape>("shape", "The extents, with None for a ragged one."),
       property<get_strides>("strides", "The strides in bytes, or None if the data have none."),
+      early_property<get_transposed>("T", "A view with the dimensions reversed."),
       property<get_readonly>("readonly", "Whether writing is refused."),
+      {}};
+  static PyMethodDef methods[] = {
+      {"copy", reinterpret_cast<PyCFunction>(reinterpret_cast<void*>(copy)),
+       METH_FASTCALL | METH_KEYWORDS,
+       "copy($self, /, order='C', *, storage=None)\n--\n\n"
+       "A compact copy in order \"C\" or \"F\". `storage` stores records as \"structs\" or "
+       "\"columns\"."},
       {}};
   static PyMemberDef members[] = {
       {"__weaklistoffset__", T_PYSSIZET, offsetof(ArrayObject, weak_references), READONLY, nullptr},
       {}};
   std::vector<PyType_Slot> slots{{Py_tp_doc, const_cast<char*>(kDoc)},
                                  {Py_tp_getset, properties},
+                                 {Py_tp_methods, methods},
                                  {Py_tp_members, members},
                                  slot(Py_tp_new, array_new),
                                  slot(Py_tp_dealloc, array_dealloc),

@@ -50,12 +50,14 @@ bool read_host_value(PyObject* object, lam_value& value) {
   return true;
 }
 
-/// The same for just a float or an int.
-bool read_plain_number(PyObject* object, lam_value& value) {
+/// The same for just a float, an int or a str.
+bool read_plain_value(PyObject* object, lam_value& value) {
   if (PyFloat_CheckExact(object)) {
     value = {LAM_VALUE_FLOAT, nullptr, 0, 0, PyFloat_AS_DOUBLE(object), 0};
   } else if (PyLong_CheckExact(object)) {
     value = integer_value(object);
+  } else if (PyUnicode_CheckExact(object)) {
+    return read_host_value(object, value);
   } else {
     return false;
   }
@@ -324,8 +326,7 @@ Callee::Callee(const lam_function* function)
   }
   while (output_count_ == 1 && simple_count_ < std::min(positional_count_, kMostSimple)) {
     const lam_parameter& next = *parameters_[simple_count_];
-    if (!accepts(next, LAM_VALUE_ARRAY) || !accepts(next, LAM_VALUE_FLOAT) ||
-        (next.flags & LAM_PARAMETER_OUTPUT) != 0) {
+    if ((next.flags & LAM_PARAMETER_OUTPUT) != 0 || next.name == std::string_view("device")) {
       break;
     }
     ++simple_count_;
@@ -358,9 +359,10 @@ PyObject* Callee::call(std::span<PyObject* const> arguments, PyObject* names,
     if (Py_IS_TYPE(object, array_class)) {
       values[i] = pointer_value(LAM_VALUE_ARRAY, array_in(object));
       work.add(array_in(object));
-    } else if (!read_plain_number(object, values[i])) {
+    } else if (!read_plain_value(object, values[i])) {
       return call_fully(arguments, names, cls);
     }
+    if (!accepts(*parameters_[i], values[i].kind)) return call_fully(arguments, names, cls);
   }
   lam_array* result = nullptr;
   check(call_released(!is_bounded_ || work.is_long(), lam_function_call, function_, &values[0],
@@ -376,7 +378,11 @@ PyObject* Callee::call(std::span<PyObject* const> arguments, PyObject* names,
   for (size_t i = 0; i < arguments.size(); ++i) {
     PyObject* object = arguments[i];
     if (!Py_IS_TYPE(object, array_class)) {
-      if (!read_plain_number(object, values[i])) return call_fully(arguments, nullptr, cls);
+      if (!read_plain_value(object, values[i]) || !accepts(*parameters_[i], values[i].kind)) {
+        return call_fully(arguments, nullptr, cls);
+      }
+    } else if (!accepts(*parameters_[i], LAM_VALUE_ARRAY)) {
+      return call_fully(arguments, nullptr, cls);
     } else if (const lam_expr* const expr = pending_in(object)) {
       held[i] = Expr::borrow(expr);
       values[i] = pointer_value(LAM_VALUE_EXPR, expr);

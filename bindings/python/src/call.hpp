@@ -38,7 +38,7 @@ class Callee {
   std::vector<const lam_parameter*> parameters_;
   size_t positional_count_ = 0;
   bool repeats_ = false;
-  size_t simple_count_ = 0;  // the leading parameters that take an array or a float as it is
+  size_t simple_count_ = 0;  // the leading parameters that take what they accept as it is
   int64_t output_count_;
   bool is_elementwise_;
   bool is_reduction_;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "convert.hpp"
+#include "lamina/support/small_vector.hpp"
 
 namespace lamina::python {
 
@@ -50,14 +51,22 @@ void unlist(ArrayObject& object) noexcept {
 /// The listed arrays of one thread or of all, kept alive while the GIL is released.
 class Batch {
  public:
-  explicit Batch(const Scope* maker = nullptr) {
+  explicit Batch(const Scope* maker) : Batch() {
     for (const Pending& entry : pending) {
       if (maker != nullptr && entry.maker != maker) continue;
       if (Py_REFCNT(&entry.object->head) == 0) continue;  // a subclass is freeing its own members
-      objects_.push_back(nb::borrow(&entry.object->head));
-      exprs_.push_back(Expr::borrow(entry.object->expr));
+      objects_.reserve(objects_.size() + 1);
+      exprs_.push_back(entry.object->expr);
+      objects_.push_back(Py_NewRef(&entry.object->head));
+      lam_expr_retain(entry.object->expr);
       is_long_ = is_long_ || entry.object->is_long;
     }
+  }
+  Batch(const Batch&) = delete;
+  Batch& operator=(const Batch&) = delete;
+  ~Batch() {
+    for (const lam_expr* expr : exprs_) lam_expr_release(expr);
+    for (PyObject* object : objects_) Py_DECREF(object);
   }
 
   /// Calls a C function with the expressions and then these arguments.
@@ -65,9 +74,8 @@ class Batch {
   void run(Function function, Arguments... arguments) const {
     if (exprs_.empty()) return;
     lam_error* const error =
-        call_released(is_long_, function, reinterpret_cast<const lam_expr* const*>(exprs_.data()),
-                      std::ssize(exprs_), arguments...);
-    for (const nb::object& object : objects_) {
+        call_released(is_long_, function, exprs_.data(), std::ssize(exprs_), arguments...);
+    for (PyObject* object : objects_) {
       // An error is raised once. After that, only an array that has it raises it again.
       try {
         if (error != nullptr || pending_in(object) == nullptr) array_in(object);
@@ -79,8 +87,10 @@ class Batch {
   }
 
  private:
-  std::vector<nb::object> objects_;
-  std::vector<Expr> exprs_;
+  Batch() = default;  // so that the destructor runs if the other constructor throws
+
+  SmallVector<PyObject*, 4> objects_;
+  SmallVector<const lam_expr*, 4> exprs_;
   bool is_long_ = false;
 };
 
@@ -119,6 +129,9 @@ class FusedCall {
 
  private:
   nb::object call(nb::handle function, const nb::tuple& arguments, const nb::dict& keywords) {
+    if (keywords.size() == 0 && std::all_of(arguments.begin(), arguments.end(), is_array)) {
+      return own(PyObject_Call(function.ptr(), arguments.ptr(), nullptr));
+    }
     const nb::object positional = own(PyTuple_New(static_cast<Py_ssize_t>(arguments.size())));
     Py_ssize_t position = 0;
     for (const nb::handle value : arguments) {
@@ -261,7 +274,9 @@ bool replace_expression(nb::handle object, nb::handle other) noexcept {
   return true;
 }
 
-void evaluate_readers(const lam_array* target) { Batch().run(lam_expr_evaluate_readers, target); }
+void evaluate_readers(const lam_array* target) {
+  Batch(nullptr).run(lam_expr_evaluate_readers, target);
+}
 
 void expose(const Array& array, const void* key) {
   if (fusing_threads == 0 || array.is(LAM_ARRAY_READONLY)) return;

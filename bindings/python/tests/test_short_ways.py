@@ -101,11 +101,12 @@ def test_the_first_bool_that_differs(place, rest):
     a = np.full((3, 5003), rest)
     if place is not None:
         a[1, place::700] = not rest
-    for name in ("argmax", "argmin", "max", "min"):
+    for name in ("argmax", "argmin", "max", "min", "any", "all"):
         function = getattr(lamina, name)
         for axis in (None, 1):
             expected = np.asarray(getattr(np, name)(a, axis))
             same(function(asarray(a), axis), expected)
+            same(function(asarray(a)), np.asarray(getattr(np, name)(a)))
             same(lamina.fuse(lambda x, f=function, k=axis: f(x > 0, k))(a.astype("f4")), expected)
 
 
@@ -115,3 +116,126 @@ def test_argsort_of_few_distinct_keys(span, size):
     a = RNG.integers(-9, span - 9, size, "i2")
     same(lamina.argsort(asarray(a)), np.argsort(a, stable=True))
     same(lamina.argsort(asarray(a), descending=True), np.argsort(-a, stable=True))
+
+
+def same_with_gaps(actual, expected):
+    same(lamina.is_missing(actual), np.ma.getmaskarray(expected))
+    same(lamina.fill_missing(actual, False), expected.filled(0))
+
+
+@pytest.mark.parametrize("size", [1, 63, 65, 16_385, 200_003])
+@pytest.mark.parametrize("cut", [np.s_[:-3], np.s_[3:], np.s_[:2:-1], np.s_[3::2]])
+def test_lines_with_missing_values(size, cut):
+    a, b = (
+        np.ma.array(RNG.integers(1, 99, size + 3).astype(dtype), mask=RNG.random(size + 3) < 0.3)
+        for dtype in ("f8", ">i4")
+    )
+    x, y, a, b = asarray(a)[cut], asarray(b)[cut], a[cut], b[cut]
+    same_with_gaps(x + y, a + b)
+    same_with_gaps(x < 50, a < 50)
+    same_with_gaps(asarray(b.data) * x, b.data * a)
+    same_with_gaps(lamina.clip(x, y, x + y), np.ma.maximum(a, b))
+    for dtype in ("float32", "float64", "int64"):
+        if a.count() and size < 100_000:  # whose sums are exact
+            assert x.astype(dtype).sum().item() == a.sum()
+            assert x.astype(dtype).max().item() == a.max()
+
+
+def test_bytes_are_true_as_they_lie():
+    a, b = RNG.integers(-2, 3, (2, 1001), "i1")
+    for name in ("logical_and", "logical_or", "logical_xor"):
+        same(getattr(lamina, name)(asarray(a), asarray(b)), getattr(np, name)(a, b))
+    same(lamina.logical_not(asarray(a)), np.logical_not(a))
+    assert lamina.count_nonzero(asarray(a)).item() == np.count_nonzero(a)
+
+
+@pytest.mark.parametrize("size", [1, 2, 33, 1024, 1025, 8192, 8193, 16_384, 32_768, 131_072])
+@pytest.mark.parametrize("dtype", ["?", "i1", "u8", "f2", "f4", "f8", ">f8", "c16"])
+@pytest.mark.parametrize("step", [1, -1, 3])
+def test_a_whole_line_reduces_as_a_row_does(size, dtype, step):
+    a = (RNG.random(size * abs(step)) * 100).astype(dtype)[::step]
+    x = asarray(a)
+    names = ["sum", "count_nonzero"] + ([] if dtype == "c16" else ["min", "argmin", "argmax"])
+    for name in names:
+        whole = getattr(lamina, name)(x)
+        same(whole, np.asarray(getattr(lamina, name)(x, axis=0)))
+        assert name == "sum" or whole.item() == getattr(np, name)(a)
+    if a.dtype.kind == "f":
+        a[size * 2 // 3 :: 5] = np.nan
+        assert x.argmax().item() == x.argmin().item() == size * 2 // 3
+
+
+@pytest.mark.parametrize("length", [8, 16, 32, 64])
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_rows_of_negative_zeros_sum_to_zero(length, dtype):
+    assert not np.signbit(asarray(np.full((11, length), -0.0, dtype)).sum(axis=1)).any()
+
+
+@pytest.mark.parametrize("size", [1, 63, 64, 200, 16_384, 16_385])
+@pytest.mark.parametrize("dtype", ["u1", ">i2", "f4", "f8", "c16"])
+def test_selections_from_short_lines(size, dtype):
+    a = RNG.integers(0, 100, 2 * size).astype(dtype)
+    for source in (a[:size], a[::-2]):
+        for share in (0, 0.5, 1):
+            mask = RNG.random(size) < share
+            same(asarray(source)[asarray(mask)], source[mask])
+            same(lamina.nonzero(asarray(mask))[0], np.nonzero(mask)[0])
+        for least in (0, -size):
+            indices = RNG.integers(least, size, 77)
+            same(asarray(source)[asarray(indices)], source[indices])
+            same(lamina.take(asarray(source), asarray(indices)), source[indices])
+        with pytest.raises(IndexError, match=f"index {size} is out of range"):
+            asarray(source)[asarray([0, size])]
+
+
+@pytest.mark.parametrize("dtype", ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"])
+def test_integer_powers_wrap(dtype):
+    info = np.iinfo(dtype)
+    bases = RNG.integers(info.min, info.max, 777, dtype, endpoint=True)
+    for most in (0, 3, info.max):
+        exponents = RNG.integers(0, most, 777, dtype, endpoint=True)
+        same(asarray(bases) ** asarray(exponents), bases**exponents)
+
+
+def test_signs_of_every_float16():
+    a = np.arange(2**16, dtype="u2").view("f2")
+    same(np.asarray(abs(asarray(a))).view("u2"), abs(a).view("u2"))
+    same(np.asarray(-asarray(a)).view("u2"), (-a).view("u2"))
+
+
+FORMULAS = [
+    lambda a, b, p, q: p * a + q * a - b,
+    lambda a, b, p, q: (a * p - b * b) * (q - a * b) + b * q,
+    lambda a, b, p, q: p * b - (a + q) + (abs(a) - a * b),
+    lambda a, b, p, q: (a > p) * b + (b > q),
+]
+
+
+@pytest.mark.parametrize("formula", FORMULAS)
+def test_a_graph_is_replayed_on_other_operands(formula):
+    a, b = RNG.random((2, 202))
+    arrays = [a[:101], b[:101], a[::-2], a[:101].astype("f4"), (b[101:] * 9).astype(">i2")]
+    arrays += [np.array(0.25), a[:1]]
+    fused = lamina.fuse(formula)
+    for _ in range(2):
+        for x in arrays:
+            for y in arrays:
+                own = asarray(x)
+                other = own if y is x else asarray(y)
+                for p, q in [(2, 2), (2, 3), (0.5, 0.5), (0.0, -0.0)]:
+                    same(fused(own, other, p, q), np.asarray(formula(x, y, p, q)))
+    assert lamina.explain(formula, a, b, 2, 3) == lamina.explain(formula, b, a, 4, 5)
+
+
+@pytest.mark.parametrize("dtype", ["i4", "f8"])
+@pytest.mark.parametrize("kind", ["random", "narrow", "mostly one", "misleading"])
+def test_rows_too_long_for_a_second_buffer(dtype, kind):
+    a = RNG.integers(-(2**31), 2**31, 5_000_011).astype(dtype)
+    if kind == "narrow":
+        a %= 100
+    elif kind == "mostly one":
+        a[RNG.random(len(a)) < 0.95] = 7
+    elif kind == "misleading":  # the least keys lie where they are sampled
+        parts = np.arange(255)
+        a[(len(a) - 1) // 255 * parts + np.minimum(parts, (len(a) - 1) % 255)] = -(2**31)
+    same(lamina.sort(asarray(a)), np.sort(a))

@@ -9,6 +9,7 @@
 #include "engine/broadcast.hpp"
 #include "engine/direct.hpp"
 #include "engine/host.hpp"
+#include "engine/line.hpp"
 #include "engine/operation.hpp"
 #include "engine/output.hpp"
 #include "engine/plan.hpp"
@@ -177,15 +178,14 @@ Array room_in_fortran_order(const Kernel& kernel, Operands operands) {
   for (const lam_value* operand : operands) {
     if (operand->kind == LAM_VALUE_NONE) return {};
     if (operand->kind != LAM_VALUE_ARRAY) continue;
-    const Array array = Array::borrow(array_of(*operand));
-    if (has_optional_dtype(array) || processor_of(array)) return {};
-    if (array.ndim() == 0) continue;
-    if (array.ndim() == 1 || !is_strided(array) || array.strides()[0] >= array.strides().back() ||
-        !array.is(LAM_ARRAY_F_CONTIGUOUS) || array.is(LAM_ARRAY_C_CONTIGUOUS) ||
-        (!shape.empty() && !std::ranges::equal(shape, array.shape()))) {
+    const Line line = Line::of(array_of(*operand), LAM_ORDER_F);
+    if (line && line.shape.empty()) continue;
+    // With one extent above 1, it lies in C order too.
+    if (!line || line.stride != size_of(line.tag) || std::ranges::max(line.shape) == line.count ||
+        (!shape.empty() && !std::ranges::equal(shape, line.shape))) {
       return {};
     }
-    shape = array.shape();
+    shape = line.shape;
   }
   const lam_type* const dtype = kernel.types.back();
   if (shape.empty() || kernel.output_count() != 1 || is_optional(kernel, 0) ||
@@ -284,7 +284,7 @@ void call_operation(Call& call) {
   std::array<Array, kMaxOperands> results;
   for (size_t i = 0; i < outs.size(); ++i) results[i] = Array::borrow(outs[i]);
   if (outs.empty()) results[0] = room_in_fortran_order(*kernel, operands);
-  if (results[0] && !has_dtype &&
+  if (outs.empty() && results[0] && !has_dtype &&
       run_directly(operation, operands, results[0].get(), LAM_ORDER_F)) {
     return call.give(std::move(results[0]));
   }
@@ -308,6 +308,12 @@ Kernel conversion_kernel(Tag from, Tag to, bool checked) {
 }
 
 Array converted_copy(const Array& array, Tag to) {
+  if (const Line line = Line::of(array.get()); line && line.count <= 4 * kTile) {
+    Array result = new_array(number_type(to), line.shape);
+    lam_convert(number_type(to), result.data(), size_of(to), line.type, line.data, line.stride,
+                line.count);
+    return result;
+  }
   if (!is_strided(array) || has_optional_dtype(array) || processor_of(array)) {
     return run_kernel(conversion_kernel(tag_of(array), to), {array});
   }

@@ -11,10 +11,18 @@
 
 namespace lamina {
 
-/// Numbers without `?` that the CPU works on, and that are evenly spaced.
+/// Numbers that the CPU works on, and that are evenly spaced.
 struct Line {
-  /// All the elements of an array in this order. It is false if they are no line, or none.
-  static inline Line of(const lam_array* array, int32_t order = LAM_ORDER_C) noexcept;
+  /// All the elements of an array in this order. It is false if they are no line, are none, or have
+  /// `?`.
+  static Line of(const lam_array* array, int32_t order = LAM_ORDER_C) noexcept {
+    Line line;
+    if (!line.take(array, order) || line.is_optional) line.count = 0;
+    return line;
+  }
+  /// Becomes the same, whether or not they have `?`, and says whether it did. Copying a line that
+  /// was just made would stall on its stores.
+  inline bool take(const lam_array* array, int32_t order = LAM_ORDER_C) noexcept;
 
   explicit operator bool() const noexcept { return count > 0; }
   /// Whether a loop over that type can take them where they lie.
@@ -26,31 +34,51 @@ struct Line {
   std::byte* data = nullptr;
   int64_t stride = 0;
   int64_t count = 0;
-  const lam_type* type = nullptr;
+  const lam_type* type = nullptr;  // without `?`
   Tag tag = 0;
+  bool is_optional = false;
   std::span<const int64_t> shape{};
 };
 
-Line Line::of(const lam_array* array, int32_t order) noexcept {
-  const int64_t* const strides = lam_array_strides(array);
-  if (strides == nullptr) return {};
-  const lam_device* const device = lam_array_device(array);
-  if (device != nullptr && lam_device_processor(device) != nullptr) return {};
-  const lam_type* const type = lam_array_dtype(array);
-  const Tag tag = lam_type_tag(type);
-  if (!is_number(tag) || (lam_type_flags(type) & LAM_TYPE_OPTIONAL) != 0) return {};
-  const std::span<const int64_t> shape(lam_array_shape(array), lam_array_ndim(array));
-  int64_t count = 1;
-  int64_t stride = size_of(tag);
+/// Shapes are short, so a loop beats the library's call.
+inline bool is_same_shape(std::span<const int64_t> left, std::span<const int64_t> right) noexcept {
+  if (left.size() != right.size()) return false;
+  for (size_t dim = 0; dim < left.size(); ++dim) {
+    if (left[dim] != right[dim]) return false;
+  }
+  return true;
+}
+
+/// The one stride of elements in this order, or 0 if they have none. A single element has `unit`.
+inline int64_t even_stride(std::span<const int64_t> shape, const int64_t* strides, int64_t unit,
+                           int32_t order, int64_t& count) noexcept {
+  count = 1;
+  int64_t stride = unit;
   for (size_t done = 0; done < shape.size(); ++done) {
     const size_t dim = order == LAM_ORDER_F ? done : shape.size() - 1 - done;
-    if (shape[dim] == 0) return {};
     if (shape[dim] == 1) continue;
     if (count == 1) stride = strides[dim];
-    if (stride == 0 || strides[dim] != count * stride) return {};
+    if (shape[dim] == 0 || stride == 0 || strides[dim] != count * stride) return 0;
     count *= shape[dim];
   }
-  return {static_cast<std::byte*>(lam_array_data(array)), stride, count, type, tag, shape};
+  return stride;
+}
+
+bool Line::take(const lam_array* array, int32_t order) noexcept {
+  const int64_t* const strides = lam_array_strides(array);
+  if (strides == nullptr) return false;
+  const lam_device* const device = lam_array_device(array);
+  if (device != nullptr && lam_device_processor(device) != nullptr) return false;
+  type = lam_array_dtype(array);
+  tag = lam_type_tag(type);
+  if (!is_number(tag)) return false;
+  shape = {lam_array_shape(array), static_cast<size_t>(lam_array_ndim(array))};
+  stride = even_stride(shape, strides, size_of(tag), order, count);
+  data = static_cast<std::byte*>(lam_array_data(array));
+  const uint32_t flags = lam_type_flags(type);
+  is_optional = (flags & LAM_TYPE_OPTIONAL) != 0;
+  if (is_optional) type = lam_type_primitive(tag, flags & LAM_TYPE_BIG_ENDIAN);
+  return stride != 0;
 }
 
 }  // namespace lamina

@@ -179,7 +179,10 @@ Unshared::~Unshared() { is_unshared = was_active_; }
 int64_t task_count(int64_t nanoseconds) {
   if (nanoseconds < kLeastShared || is_unshared) return 1;
   const int64_t threads = lam_thread_limit();
-  return threads == 1 ? 1 : std::min(2 * nanoseconds / kLeastShared, 16 * threads);
+  if (threads == 1) return 1;
+  // A few tasks must come out even, or one thread ends long after the others.
+  const int64_t tasks = std::min(2 * nanoseconds / kLeastShared, 16 * threads);
+  return tasks > threads ? tasks - tasks % threads : tasks;
 }
 
 bool exceeds_caches(int64_t bytes) {

@@ -43,7 +43,7 @@ inline int64_t moved_bytes(int64_t size, int64_t stride) {
 }
 
 /// Less work than this is never shared between threads.
-inline constexpr int64_t kLeastShared = 8000;
+inline constexpr int64_t kLeastShared = 10'000;
 
 /// Into how many tasks to cut so much work.
 int64_t task_count(int64_t nanoseconds);

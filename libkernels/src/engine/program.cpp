@@ -9,6 +9,17 @@
 #include "lamina/support/checked.hpp"
 
 namespace lamina {
+namespace {
+
+/// Asks for as many bytes as a tile has, after it. They need not exist.
+void prefetch_next(const std::byte* tile, int64_t bytes) {
+  const uintptr_t next = reinterpret_cast<uintptr_t>(tile) + bytes;
+  for (int64_t at = 0; at < bytes; at += kCacheLine) {
+    __builtin_prefetch(reinterpret_cast<const void*>(next + at), 0, 2);
+  }
+}
+
+}  // namespace
 
 Register Program::add_register(const lam_type* type) {
   registers_.push_back(type);
@@ -146,6 +157,8 @@ Machine::Machine(const Program& program, std::span<const int64_t> shape,
       loops_(tile_loops()),
       target_(lam_simd_target_id()),
       streaming_(streaming),
+      prefetches_(streaming &&
+                  std::ranges::any_of(views, [](const View& view) { return !!view.spread; })),
       pacer_(program.calls_users() ? 0 : Pacer::kUsualPeriod),
       slots_(program.registers().size()),
       store_casts_(views.size()) {
@@ -199,6 +212,7 @@ inline void Machine::load(const Program::Step& step, int64_t start, int64_t coun
   Stream& stream = streams_[step.operand];
   if (slot.load_cast == nullptr) {
     slot.data = stream.dense(start, count);
+    if (slot.data != nullptr && prefetches_) prefetch_next(slot.data, count * slot.size);
     if (slot.data != nullptr) return;
     slot.data = slot.buffer;
   }

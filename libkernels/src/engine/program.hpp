@@ -154,6 +154,7 @@ class Machine {
   const TileLoops& loops_;
   int32_t target_;
   bool streaming_;
+  bool prefetches_;  // since memory would be idle while a value is spread over its list
   Pacer pacer_;
   std::vector<Stream> streams_;
   SmallVector<Slot, 6> slots_;

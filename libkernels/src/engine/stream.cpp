@@ -276,17 +276,25 @@ void Stream::write(int64_t start, int64_t count, std::byte* tile, const lam_type
       });
 }
 
+const uint8_t* Stream::dense_bits(int64_t start, int64_t count) const {
+  int64_t first = 0;
+  if (view_->spread || bits_.inner_stride() != 1 || !bits_.in_line(start, count, first)) {
+    return nullptr;
+  }
+  first += view_->bit_offset;
+  return first % 8 == 0 ? view_->bitmap + first / 8 : nullptr;
+}
+
 void Stream::read_mask(int64_t start, int64_t count, uint64_t* mask) {
+  if (const uint8_t* const bits = count % 64 == 0 ? dense_bits(start, count) : nullptr) {
+    for (int64_t i = 0; i < count / 64; ++i) std::memcpy(mask + i, bits + i * 8, 8);
+    return;
+  }
   const uint8_t* const bitmap = view_->bitmap;
   const int64_t origin = view_->bit_offset;
   const int64_t stride = bits_.inner_stride();
   if (int64_t first = 0; !view_->spread && bits_.in_line(start, count, first)) {
-    first += origin;
-    if (stride == 1 && first % 8 == 0 && count % 64 == 0) {
-      for (int64_t i = 0; i < count / 64; ++i) std::memcpy(mask + i, bitmap + first / 8 + i * 8, 8);
-      return;
-    }
-    return lam_bits_read(mask, bitmap, first, stride, count);
+    return lam_bits_read(mask, bitmap, origin + first, stride, count);
   }
   uint8_t present[kTile + kTileSlack];
   if (view_->spread) {

@@ -157,6 +157,8 @@ class Stream {
   void write(int64_t start, int64_t count, std::byte* tile, const lam_type* cast,
              std::byte* spare) const;
 
+  /// The view's own validity bits, if they are dense and begin a byte there, or else null.
+  const uint8_t* dense_bits(int64_t start, int64_t count) const;
   /// These need an optional view. A null mask says that all are present.
   void read_mask(int64_t start, int64_t count, uint64_t* mask);
   void write_mask(int64_t start, int64_t count, const uint64_t* mask) const;

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 #include <type_traits>
+#include <utility>
 
 #include "lamina/support/simd.hpp"
 
@@ -48,6 +49,53 @@ HWY_INLINE auto vector_of(Word word) {
   }
 }
 
+/// A constant step lets the compiler use vector loads and shuffles.
+template <class Word, int64_t Step>
+void gather_by_step(std::byte* HWY_RESTRICT tile, const std::byte* HWY_RESTRICT from,
+                    int64_t /*stride*/, int64_t count) {
+  constexpr int64_t kSize = sizeof(Word);
+  for (int64_t i = 0; i < count; ++i) store(tile + i * kSize, load<Word>(from + i * Step * kSize));
+}
+
+template <class Word, size_t... Lane>
+HWY_INLINE Vector<Word, 16> gather_vector(const std::byte* from, int64_t stride,
+                                          std::index_sequence<Lane...> /*lanes*/) {
+  return Vector<Word, 16>{load<Word>(from + int64_t{Lane} * stride)...};
+}
+
+/// Stores are what limits it, so they are of several items.
+template <class Word>
+void gather_apart(std::byte* tile, const std::byte* from, int64_t stride, int64_t count) {
+  constexpr int64_t kSize = sizeof(Word);
+  int64_t i = 0;
+  if constexpr (kSize == 4 || kSize == 8) {
+    constexpr int64_t kLanes = 16 / kSize;
+#pragma GCC unroll 4
+    for (; i + kLanes <= count; i += kLanes) {
+      store(tile + i * kSize,
+            gather_vector<Word>(from + i * stride, stride, std::make_index_sequence<kLanes>()));
+    }
+  }
+#pragma GCC unroll 8
+  for (; i < count; ++i) store(tile + i * kSize, load<Word>(from + i * stride));
+}
+
+template <class Word>
+struct FindGather {
+  static HWY_INLINE void run(int64_t stride, Gather& found) {
+    constexpr int64_t kSize = sizeof(Word);
+    found = stride == 2 * kSize ? gather_by_step<Word, 2>
+            : stride == -kSize  ? gather_by_step<Word, -1>
+                                : gather_apart<Word>;
+  }
+};
+
+Gather gather_for(int64_t size, int64_t stride) {
+  Gather found = nullptr;
+  by_size<FindGather>(size, stride, found);
+  return found;
+}
+
 template <class Word>
 struct Copy {
   static constexpr int64_t kSize = sizeof(Word);
@@ -59,10 +107,8 @@ struct Copy {
       for (int64_t i = 0; i < count; ++i) store(to + i * kSize, word);
     } else if (to_stride == kSize && from_stride == kSize) {
       std::memcpy(to, from, count * kSize);
-    } else if (to_stride == kSize && from_stride == 2 * kSize) {
-      for (int64_t i = 0; i < count; ++i) store(to + i * kSize, load<Word>(from + 2 * i * kSize));
-    } else if (to_stride == kSize && from_stride == -kSize) {
-      for (int64_t i = 0; i < count; ++i) store(to + i * kSize, load<Word>(from - i * kSize));
+    } else if (to_stride == kSize) {
+      gather_for(kSize, from_stride)(to, from, from_stride, count);
     } else {
 #pragma GCC unroll 4
       for (int64_t i = 0; i < count; ++i) {
@@ -221,7 +267,7 @@ void fill_missing(int64_t size, std::byte* to, const std::byte* from, const uint
 
 }  // namespace
 
-constexpr TileLoops kTileLoops{copy, stream, fence, repeat, expand, pack, fill_missing};
+constexpr TileLoops kTileLoops{gather_for, copy, stream, fence, repeat, expand, pack, fill_missing};
 
 }  // namespace lamina::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

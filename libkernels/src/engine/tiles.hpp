@@ -20,7 +20,12 @@ struct Grid {
   int64_t column_stride;
 };
 
+/// Fills a tile with `count` items that lie `stride` bytes apart.
+using Gather = void (*)(std::byte* tile, const std::byte* from, int64_t stride, int64_t count);
+
 struct TileLoops {
+  /// The loop for numbers of this size and stride.
+  Gather (*gather_for)(int64_t size, int64_t stride);
   /// Copies items of `size` bytes, which need no alignment.
   void (*copy)(int64_t size, const Grid& to, const Grid& from, int64_t rows, int64_t columns);
   /// Copies bytes past the caches. `fence` must follow before another thread reads them.

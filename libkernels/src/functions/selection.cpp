@@ -6,6 +6,7 @@
 #include "engine/output.hpp"
 #include "functions/missing.hpp"
 #include "registry/builtins.hpp"
+#include "select/direct.hpp"
 #include "select/gather.hpp"
 #include "select/indices.hpp"
 #include "select/levels.hpp"
@@ -28,7 +29,11 @@ Array take_from(const Array& x, const Array& indices, int32_t axis) {
 
 void take(Call& call) {
   const Array x = call.array("x");
-  const Array indices = plain(call.array("indices"));
+  const Array given = call.array("indices");
+  if (Array result = call.has_defaults_from(2) ? take_directly(x.get(), given.get()) : Array()) {
+    return call.give(std::move(result));
+  }
+  const Array indices = plain(given);
   const Array result = call.is_none("axis")
                            ? take_from(flat(x), indices, 0)
                            : take_from(x, indices, normalize_axis(call.integer("axis"), x.ndim()));
@@ -86,6 +91,7 @@ void nonzero(Call& call) {
   const Array x = call.array("x");
   if (x.ndim() == 0) fail(LAM_ERROR_VALUE, "x has no dimensions, so its element has no index");
   call.expect_results(x.ndim());
+  if (Array indices = find_nonzero_directly(x.get())) return call.give(std::move(indices));
   for (Array& indices : find_nonzero(x)) call.give(std::move(indices));
 }
 

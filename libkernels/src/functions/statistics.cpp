@@ -7,6 +7,7 @@
 #include "engine/output.hpp"
 #include "lamina/support/guard.hpp"
 #include "reduce/computed.hpp"
+#include "reduce/direct.hpp"
 #include "reduce/partials.hpp"
 #include "registry/builtins.hpp"
 
@@ -61,6 +62,13 @@ constexpr Typing kPosition{
 template <const Folds& (*Table)() noexcept>
 Array folded(const Request& request) {
   return request.reduction.fold(Table()[request.accumulator], number_type(request.accumulator));
+}
+
+template <const Folds& (*Table)() noexcept, const Typing& Types>
+Array folded_directly(const Line& line) {
+  const Tag tag = line.tag;
+  const bool keeps_type = Types.result(tag) == tag && Types.accumulator(tag, tag) == tag;
+  return keeps_type ? fold_directly(Table(), line) : Array();
 }
 
 template <bool Greatest>
@@ -118,13 +126,15 @@ struct Statistic {
   /// What becomes of a result without elements. The last two are missing where the type allows.
   enum { kHasValue, kIsNan, kIsError } if_empty = kHasValue;
   std::optional<Value> identity{};
+  /// The short way for all the elements of a line, if there is one.
+  Array (*directly)(const Line&) = nullptr;
 
   bool takes_any_type() const { return partials == present_counts; }
 };
 
 constexpr Statistic kStatistics[] = {
     {"sum", "The sum of the elements along some axes; 0 if there are none.", kSum,
-     folded<sum_folds>, Statistic::kHasValue, 0},
+     folded<sum_folds>, Statistic::kHasValue, 0, folded_directly<sum_folds, kSum>},
     {"prod", "The product of the elements along some axes; 1 if there are none.", kProduct,
      [](const Request& request) { return products(request.reduction, request.accumulator); },
      Statistic::kHasValue, 1},
@@ -135,20 +145,47 @@ constexpr Statistic kStatistics[] = {
      variance, Statistic::kIsNan},
     {"std", "The standard deviation along some axes: the square root of var.", kSpread, deviation,
      Statistic::kIsNan},
-    {"min", "The least element along some axes; NaN if there is one.", kExtreme, extremes<false>,
-     Statistic::kIsError},
-    {"max", "The greatest element along some axes; NaN if there is one.", kExtreme, extremes<true>,
-     Statistic::kIsError},
-    {"argmin", "The position of the first least element along some axes, or of the first NaN.",
-     kPosition, positions<false>, Statistic::kIsError},
-    {"argmax", "The position of the first greatest element along some axes, or of the first NaN.",
-     kPosition, positions<true>, Statistic::kIsError},
+    {"min",
+     "The least element along some axes; NaN if there is one.",
+     kExtreme,
+     extremes<false>,
+     Statistic::kIsError,
+     {},
+     folded_directly<min_folds, kExtreme>},
+    {"max",
+     "The greatest element along some axes; NaN if there is one.",
+     kExtreme,
+     extremes<true>,
+     Statistic::kIsError,
+     {},
+     folded_directly<max_folds, kExtreme>},
+    {"argmin",
+     "The position of the first least element along some axes, or of the first NaN.",
+     kPosition,
+     positions<false>,
+     Statistic::kIsError,
+     {},
+     [](const Line& line) { return find_extreme_directly(line, false); }},
+    {"argmax",
+     "The position of the first greatest element along some axes, or of the first NaN.",
+     kPosition,
+     positions<true>,
+     Statistic::kIsError,
+     {},
+     [](const Line& line) { return find_extreme_directly(line, true); }},
     {"any", "Whether any element along some axes is true; false if there are none.", kTruth,
-     truth<true>, Statistic::kHasValue, false},
+     truth<true>, Statistic::kHasValue, false,
+     [](const Line& line) { return truth_directly(line, true); }},
     {"all", "Whether every element along some axes is true; true if there are none.", kTruth,
-     truth<false>, Statistic::kHasValue, true},
-    {"count_nonzero", "How many elements along some axes are not zero.", kCount,
-     [](const Request& request) { return nonzero_counts(request.reduction); }},
+     truth<false>, Statistic::kHasValue, true,
+     [](const Line& line) { return truth_directly(line, false); }},
+    {"count_nonzero",
+     "How many elements along some axes are not zero.",
+     kCount,
+     [](const Request& request) { return nonzero_counts(request.reduction); },
+     Statistic::kHasValue,
+     {},
+     count_nonzero_directly},
     {"count", "How many elements along some axes are present, whatever their type.", kCount,
      present_counts},
 };
@@ -221,6 +258,17 @@ void reduce(const Statistic& statistic, Call& call, Computed* computed = nullptr
   call.give(deliver(std::move(values), call.array("out")));
 }
 
+void call_statistic(const Statistic& statistic, Call& call) {
+  const lam_value& x = *call.values()[0];
+  if (statistic.directly != nullptr && x.kind == LAM_VALUE_ARRAY && call.has_defaults_from(1)) {
+    const Line line = Line::of(array_of(x));
+    if (Array result = line ? statistic.directly(line) : Array()) {
+      return call.give(std::move(result));
+    }
+  }
+  reduce(statistic, call);
+}
+
 }  // namespace
 
 bool takes_computed(const lam_function& function) {
@@ -241,7 +289,7 @@ void add_statistics(Table& table) {
                .family = "reductions",
                .description = statistic.description,
                .parameters = parameters_of(statistic),
-               .body = [&statistic](Call& call) { reduce(statistic, call); },
+               .body = [&statistic](Call& call) { call_statistic(statistic, call); },
                .kernels = signatures_of(statistic),
                .flags = LAM_FUNCTION_REDUCTION,
                .identity = statistic.identity,

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/operation.hpp"
+#include "engine/program.hpp"
 #include "lamina/support/simd.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -26,16 +27,26 @@
 namespace lamina::fuse {
 namespace {
 
-/// A link's code, direction and sort of operand as one number, so that one jump finds its loop.
-constexpr uint8_t case_of(Link::Code code, bool is_reversed = false, bool is_constant = false) {
-  return static_cast<uint8_t>(4 * code + (is_reversed ? 2 : 0) + (is_constant ? 1 : 0));
+/// What a link's operand is.
+enum Form : uint8_t {
+  kTile,
+  kConstant,
+  kTileTimesTile,
+  kConstantTimesTile,
+  kTileTimesConstant,
+  kForms
+};
+
+/// A link's code, direction and form as one number, so that one jump finds its loop.
+constexpr uint8_t case_of(Link::Code code, bool is_reversed = false, Form form = kTile) {
+  return static_cast<uint8_t>((2 * code + (is_reversed ? 1 : 0)) * kForms + form);
 }
 
 struct Instruction {
   uint8_t which;
-  bool is_saved;
-  uint8_t position;
-  int8_t advances;  // all ones, or 0 for a constant
+  uint8_t position;  // among the inputs, which the saved blocks follow
+  uint8_t factor;
+  int8_t advances;  // all ones, or 0 for a constant or a saved block
 };
 
 struct Chain {
@@ -52,6 +63,7 @@ namespace lamina::HWY_NAMESPACE {
 namespace {
 
 using fuse::case_of;
+using fuse::Form;
 using fuse::Link;
 
 /// `Count` vectors of T, or with V as T, so many numbers.
@@ -61,18 +73,15 @@ class Held {
   static constexpr int64_t kElements = Count * sizeof(V) / sizeof(T);
 
   /// Runs the chain on whole blocks from `start` on, and returns where they end.
-  static int64_t run(const fuse::Chain& chain, void* const* tiles, int64_t start, int64_t count) {
+  static int64_t run(const fuse::Chain& chain, T* const* places, T* results, int64_t start,
+                     int64_t count) {
     const fuse::Instruction* const first = chain.instructions.data();
     const fuse::Instruction* const end = first + chain.instructions.size();
-    T* const results = static_cast<T*>(tiles[chain.input_count]);
-    alignas(64) T saved[fuse::kMostSaved][kElements];
     Held held{};
     for (; start + kElements <= count; start += kElements) {
       for (const fuse::Instruction* step = first; step < end; ++step) {
-        T* const operand = step->is_saved
-                               ? saved[step->position]
-                               : static_cast<T*>(tiles[step->position]) + (start & step->advances);
-        held.apply(step->which, operand);
+        held.apply(step->which, places[step->position] + (start & step->advances),
+                   places[step->factor], start);
       }
       held.save(results + start);
     }
@@ -82,20 +91,31 @@ class Held {
  private:
   static constexpr size_t kLanes = sizeof(V) / sizeof(T);
 
-  HWY_INLINE void apply(uint8_t which, T* operand) {
+  HWY_INLINE void apply(uint8_t which, T* operand, const T* factor, int64_t start) {
     switch (which) {
-#define LAMINA_CASES(code)                                                       \
-  case case_of(code, false, false): return combine<code, false, false>(operand); \
-  case case_of(code, false, true): return combine<code, false, true>(operand);   \
-  case case_of(code, true, false): return combine<code, true, false>(operand);   \
-  case case_of(code, true, true): return combine<code, true, true>(operand)
-      LAMINA_CASES(Link::kAdd);
-      LAMINA_CASES(Link::kSubtract);
-      LAMINA_CASES(Link::kMultiply);
-      LAMINA_CASES(Link::kDivide);
+#define LAMINA_CASE(code, is_reversed, form)   \
+  case case_of(code, is_reversed, Form::form): \
+    return combine<code, is_reversed, Form::form>(operand, factor, start)
+#define LAMINA_CASES(code, is_reversed)  \
+  LAMINA_CASE(code, is_reversed, kTile); \
+  LAMINA_CASE(code, is_reversed, kConstant)
+#define LAMINA_ALL_CASES(code, is_reversed)           \
+  LAMINA_CASES(code, is_reversed);                    \
+  LAMINA_CASE(code, is_reversed, kTileTimesTile);     \
+  LAMINA_CASE(code, is_reversed, kConstantTimesTile); \
+  LAMINA_CASE(code, is_reversed, kTileTimesConstant)
+      LAMINA_ALL_CASES(Link::kAdd, false);
+      LAMINA_ALL_CASES(Link::kAdd, true);
+      LAMINA_ALL_CASES(Link::kSubtract, false);
+      LAMINA_ALL_CASES(Link::kSubtract, true);
+      LAMINA_ALL_CASES(Link::kTake, false);
+      LAMINA_CASES(Link::kMultiply, false);
+      LAMINA_CASES(Link::kMultiply, true);
+      LAMINA_CASES(Link::kDivide, false);
+      LAMINA_CASES(Link::kDivide, true);
+#undef LAMINA_ALL_CASES
 #undef LAMINA_CASES
-      case case_of(Link::kTake): return combine<Link::kTake, false, false>(operand);
-      case case_of(Link::kTake, false, true): return combine<Link::kTake, false, true>(operand);
+#undef LAMINA_CASE
       case case_of(Link::kNegative): return change<Link::kNegative>();
       case case_of(Link::kAbs): return change<Link::kAbs>();
       case case_of(Link::kSquare): return change<Link::kSquare>();
@@ -104,11 +124,17 @@ class Held {
     }
   }
 
-  template <Link::Code Code, bool IsReversed, bool IsConstant>
-  HWY_INLINE void combine(const T* operand) {
+  template <Link::Code Code, bool IsReversed, Form Operand>
+  HWY_INLINE void combine(const T* operand, const T* factor, int64_t start) {
+    constexpr bool kIsConstant = Operand == Form::kConstant || Operand == Form::kConstantTimesTile;
     LAMINA_UNROLLED
     for (size_t i = 0; i < Count; ++i) {
-      const V other = load<V>(operand + (IsConstant ? 0 : i * kLanes));
+      V other = load<V>(operand + (kIsConstant ? 0 : i * kLanes));
+      if constexpr (Operand == Form::kTileTimesConstant) {
+        other = OrderedProduct::of(other, load<V>(factor));
+      } else if constexpr (Operand >= Form::kTileTimesTile) {
+        other = OrderedProduct::of(other, load<V>(factor + start + i * kLanes));
+      }
       const V x = IsReversed ? other : values_[i];
       const V y = IsReversed ? values_[i] : other;
       if constexpr (Code == Link::kAdd) values_[i] = OrderedSum::of(x, y);
@@ -150,10 +176,16 @@ template <class T>
 lam_error* run_chain(void* context, void* const* tiles, int64_t count) {
   constexpr size_t kHeldRegisters = HWY_TARGET == HWY_AVX3 ? 16 : 12;
   const auto& chain = *static_cast<const fuse::Chain*>(context);
-  int64_t done = Held<T, Vector<T>, kHeldRegisters>::run(chain, tiles, 0, count);
-  if (done < count) done = Held<T, Vector<T>, 4>::run(chain, tiles, done, count);
-  if (done < count) done = Held<T, Vector<T>, 1>::run(chain, tiles, done, count);
-  if (done < count) Held<T, T, 1>::run(chain, tiles, done, count);
+  Vector<T> saved[fuse::kMostSaved][kHeldRegisters];
+  T* places[kMaxTiles + fuse::kMostSaved];
+  for (size_t i = 0; i < chain.input_count; ++i) places[i] = static_cast<T*>(tiles[i]);
+  for (size_t i = 0; i < fuse::kMostSaved; ++i) {
+    places[chain.input_count + i] = reinterpret_cast<T*>(saved[i]);
+  }
+  T* const results = static_cast<T*>(tiles[chain.input_count]);
+  int64_t done = Held<T, Vector<T>, kHeldRegisters>::run(chain, places, results, 0, count);
+  if (done < count) done = Held<T, Vector<T>, 2>::run(chain, places, results, done, count);
+  if (done < count) Held<T, T, 1>::run(chain, places, results, done, count);
   return nullptr;
 }
 
@@ -187,11 +219,19 @@ Kernel chain_kernel(const lam_type* type, size_t input_count, const std::vector<
   const auto chain = std::make_shared<Chain>(Chain{{}, input_count});
   Kernel kernel;
   for (const Link& link : links) {
-    const bool is_constant = link.source == Link::kConstant;
-    chain->instructions.push_back({case_of(link.code, link.is_reversed, is_constant),
-                                   link.source == Link::kSaved, link.position,
-                                   static_cast<int8_t>(is_constant ? 0 : -1)});
-    const float each_byte = link.code == Link::kDivide ? 0.04F : 0.005F;
+    const auto [source, position] = link.operand;
+    Form form = source == Link::kConstant ? kConstant : kTile;
+    if (link.factor) {
+      form = form == kConstant                        ? kConstantTimesTile
+             : link.factor->source == Link::kConstant ? kTileTimesConstant
+                                                      : kTileTimesTile;
+    }
+    chain->instructions.push_back(
+        {case_of(link.code, link.is_reversed, form),
+         static_cast<uint8_t>(position + (source == Link::kSaved ? input_count : 0)),
+         link.factor.value_or(Link::Operand()).position,
+         static_cast<int8_t>(source == Link::kTile ? -1 : 0)});
+    const float each_byte = link.code == Link::kDivide ? 0.04F : link.factor ? 0.01F : 0.005F;
     kernel.nanoseconds += each_byte * static_cast<float>(lam_type_itemsize(type));
   }
   kernel.types.resize(input_count + 1, type);

@@ -25,10 +25,17 @@ struct Link {
   };
   enum Source : uint8_t { kTile, kConstant, kSaved };
 
+  struct Operand {
+    Source source = kTile;
+    uint8_t position = 0;  // among the kernel's inputs, or among the places for kSave
+  };
+
   Code code;
-  Source source = kTile;
+  Operand operand{};
   bool is_reversed = false;  // operand + held
-  uint8_t position = 0;      // among the kernel's inputs, or among the places for kSave
+  /// kAdd, kSubtract and kTake may take the operand times this. Neither is then saved, and at most
+  /// one is a constant.
+  std::optional<Operand> factor{};
 };
 
 /// How many blocks a chain can have saved at a time.

@@ -146,34 +146,52 @@ class Compiler {
     }
   }
 
-  Link link_with(Chain& chain, Link::Code code, int32_t input, bool is_reversed = false) const {
+  Link::Operand operand_for(Chain& chain, int32_t input) const {
     const auto position =
         std::find(chain.inputs.begin(), chain.inputs.end(), input) - chain.inputs.begin();
     if (position == std::ssize(chain.inputs)) chain.inputs.push_back(input);
-    return {code, is_constant(input) ? Link::kConstant : Link::kTile, is_reversed,
-            static_cast<uint8_t>(position)};
+    return {is_constant(input) ? Link::kConstant : Link::kTile, static_cast<uint8_t>(position)};
+  }
+
+  /// Whether a link can multiply two inputs for this term as it takes them.
+  bool is_plain_product(int32_t i) const {
+    const int32_t left = terms_[i].operands[0];
+    const int32_t right = terms_[i].operands[1];
+    return facts_[i].is_inside && facts_[i].code == Link::kMultiply && !facts_[left].is_inside &&
+           !facts_[right].is_inside && !(is_constant(left) && is_constant(right));
+  }
+
+  /// The term is an input of the chain, or a plain product.
+  Link link_with(Chain& chain, Link::Code code, int32_t term, bool is_reversed = false) const {
+    if (!facts_[term].is_inside) return {code, operand_for(chain, term), is_reversed};
+    return {code, operand_for(chain, terms_[term].operands[0]), is_reversed,
+            operand_for(chain, terms_[term].operands[1])};
   }
 
   /// Adds the links after which term i is held. The places below `saved` are taken.
   void add_links(Chain& chain, int32_t i, uint8_t saved) const {
     const auto hold = [&](int32_t operand, uint8_t taken) {
-      if (facts_[operand].is_inside) return add_links(chain, operand, taken);
+      if (facts_[operand].is_inside && !is_plain_product(operand))
+        return add_links(chain, operand, taken);
       chain.links.push_back(link_with(chain, Link::kTake, operand));
     };
     const Link::Code code = *facts_[i].code;
     const int32_t left = terms_[i].operands[0];
     const int32_t right = terms_[i].operands[1];
+    const auto needs_holding = [&](int32_t operand) {
+      const bool is_sum = code == Link::kAdd || code == Link::kSubtract;
+      return facts_[operand].is_inside && !(is_sum && is_plain_product(operand));
+    };
     if (operand_count(terms_[i]) == 1) {
       hold(left, saved);
       chain.links.push_back({code});
-    } else if (facts_[left].is_inside && facts_[right].is_inside) {
+    } else if (needs_holding(left) && needs_holding(right)) {
       hold(left, saved);
-      chain.links.push_back({Link::kSave, Link::kSaved, false, saved});
+      chain.links.push_back({Link::kSave, {Link::kSaved, saved}});
       hold(right, saved + 1);
-      chain.links.push_back({code, Link::kSaved, true, saved});
+      chain.links.push_back({code, {Link::kSaved, saved}, true});
     } else {
-      const bool is_reversed =
-          facts_[right].is_inside || (is_constant(left) && !is_constant(right));
+      const bool is_reversed = needs_holding(right) || (is_constant(left) && !is_constant(right));
       hold(is_reversed ? right : left, saved);
       chain.links.push_back(link_with(chain, code, is_reversed ? left : right, is_reversed));
     }

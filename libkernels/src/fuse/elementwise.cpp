@@ -178,21 +178,14 @@ std::vector<NodeRef> defer_special(const Request& request) {
   return {};
 }
 
-bool is_operation(const lam_function& function) {
-  const auto* const body = function.body.target<void (*)(Call&)>();
-  return body != nullptr && *body == call_operation;
-}
-
 }  // namespace
 
 NodeRef defer_plain(const lam_function& function, std::span<const lam_value> arguments) {
-  if (function.output_count != 1 || arguments.size() != function.positional_count ||
-      !is_operation(function) || function.user_kernels->size() > 0) {
-    return {};
-  }
+  if (!is_plain_operation(function, arguments.size())) return {};
   Tag tags[kMaxOperands];
   std::span<const int64_t> shape;
   float held_bytes = 0;
+  int64_t own_bytes = 0;
   for (size_t i = 0; i < arguments.size(); ++i) {
     const lam_value& value = arguments[i];
     tags[i] = 0;
@@ -212,9 +205,9 @@ NodeRef defer_plain(const lam_function& function, std::span<const lam_value> arg
       if (!line) return {};
       tags[i] = line.tag;
       own = line.shape;
-      held_bytes += static_cast<float>(line.count * size_of(line.tag));
+      own_bytes += line.count * size_of(line.tag);
     }
-    if (!is_number(tags[i]) || (!shape.empty() && !std::ranges::equal(shape, own))) return {};
+    if (!is_number(tags[i]) || (!shape.empty() && !is_same_shape(shape, own))) return {};
     shape = own.empty() ? shape : own;
   }
   const Kernel* kernel = function.operation->resolve(std::span(tags, arguments.size()), arguments);
@@ -225,7 +218,7 @@ NodeRef defer_plain(const lam_function& function, std::span<const lam_value> arg
   NodeRef node = Node::make(Node::Kind::kMap, &function, Type::borrow(kernel->types.back()), shape);
   node->kernel = kernel;
   node->is_lasting = function.is_lasting;
-  node->held_bytes = held_bytes;
+  node->held_bytes = held_bytes + static_cast<float>(own_bytes);
   node->operands.reserve(kernel->input_count);
   for (size_t i = 0; i < kernel->input_count; ++i) {
     const lam_value& value = arguments[i];

@@ -42,7 +42,9 @@ Replay::~Replay() {
 /// The graph's mutex guards the places. They are never destroyed, as threads may outlive main.
 std::shared_ptr<const Replay::Memory>& Replay::place_of(const Structure& structure) {
   constexpr int kPlaceBits = 7;
-  static auto* const places = new std::array<std::shared_ptr<const Memory>, 1 << kPlaceBits>;
+  using Places = std::array<std::shared_ptr<const Memory>, 1 << kPlaceBits>;
+  static constinit Places* places = nullptr;
+  if (places == nullptr) places = new Places;
   uint64_t hash = 0;
   for (const uintptr_t word : structure) hash = std::rotl(hash, 5) + word;
   return (*places)[hash * 0x9E3779B97F4A7C15 >> (64 - kPlaceBits)];
@@ -63,19 +65,18 @@ bool Replay::add_input(const Operand& operand, const lam_type* wanted) {
   }
   if (input_count_ == kMostInputs) return false;
   Input& input = inputs_[input_count_];
-  Line line{input.scalar.bytes, 0, 1, wanted};
+  Line& line = add_line();
   if (array == nullptr) {
     input.scalar = operand.scalar;
-    line.tag = lam_type_tag(wanted);
+    line = {input.scalar.bytes, 0, 1, wanted, lam_type_tag(wanted)};
     structure_.push_back(word_of(kHostNumber, same));
   } else {
-    line = Line::of(array);
-    if (!line || (line.count != root_.count && !line.shape.empty())) return false;
+    if (!line.take(array) || line.is_optional || (line.count != root_.count && !line.shape.empty()))
+      return false;
     if (line.shape.empty()) line.stride = 0;
     structure_.push_back(word_of(line.shape.empty() ? kSingleValue : kArray, same, line.tag));
     if (operand.node) record_->add_input(operand.node->provenance());
   }
-  lines_.push_back(line);
   lam_array_retain(array);
   input.array = array;
   ++input_count_;
@@ -109,15 +110,16 @@ std::shared_ptr<const Replay::Memory> Replay::recall() {
 void Replay::compute(const Program& program, const Array& result) {
   const int64_t count = root_.count;
   const Tag tag = root_.dtype.tag();
-  lines_.push_back({data_of<std::byte>(result), size_of(tag), count, root_.dtype.get(), tag});
-  if (OneLoop loop; loop.take(program, lines_)) {
+  add_line() = {data_of<std::byte>(result), size_of(tag), count, root_.dtype.get(), tag};
+  const std::span<const Line> lines(lines_, input_count_ + 1);
+  if (OneLoop loop; loop.take(program, lines)) {
     int64_t bytes_each = 0;
-    for (const Line& line : lines_) bytes_each += line.stride;
+    for (const Line& line : lines) bytes_each += line.stride;
     return loop.run(count, estimate_nanoseconds(count, bytes_each, program));
   }
   std::vector<View> views;
-  views.reserve(lines_.size());
-  for (const Line& line : lines_) {
+  views.reserve(lines.size());
+  for (const Line& line : lines) {
     views.emplace_back(View::constant(line.type, line.data, 1)).strides[0] = line.stride;
   }
   run_everywhere(program, {&count, 1}, views, input_count_);
@@ -141,7 +143,7 @@ bool Replay::run() {
 }
 
 void Replay::remember(std::span<const Pass> passes) const {
-  if (!is_replayable_ || passes.size() != 1) return;
+  if (!is_replayable_ || passes.size() != 1 || passes[0].outputs.size() != 1) return;
   // Another thread may have evaluated a part of the graph meanwhile.
   const Pass& pass = passes[0];
   const auto is_same = [](const fuse::Input& theirs, const Input& own) {

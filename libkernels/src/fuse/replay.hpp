@@ -32,11 +32,12 @@ class Replay {
     Scalar scalar;
   };
   /// Each node's kernel, followed by a word for each of its operands.
-  using Structure = SmallVector<uintptr_t, 3 * kMostNodes>;
+  using Structure = SmallVector<uintptr_t, 32>;
   struct Memory;
 
   static std::shared_ptr<const Memory>& place_of(const Structure& structure);
   std::shared_ptr<const Memory> recall();
+  Line& add_line() { return *std::construct_at(&lines_[input_count_]); }
   bool add_input(const Operand& operand, const lam_type* wanted);
   void compute(const Program& program, const Array& result);
 
@@ -45,7 +46,9 @@ class Replay {
   bool is_replayable_ = false;
   size_t input_count_ = 0;
   Input inputs_[kMostInputs];
-  SmallVector<Line, 8> lines_;  // of the inputs, and then of the result
+  union {
+    Line lines_[kMostInputs + 1];  // of the inputs and then the result; only those are constructed
+  };
   std::shared_ptr<Record> record_;
 };
 

@@ -127,6 +127,7 @@ constexpr Row kRows[] = {
     {.name = "negative",
      .description = "Each element with the opposite sign.",
      .loops = signless_loops<kNumbers>(LAMINA_FORMULA(T, (T x), -x)),
+     .on_half_bits = half_bits_loop(LAMINA_FORMULA(T, (T x), x ^ 0x8000)),
      .rules = {.refuses_bools = true}},
     {.name = "positive",
      .description = "Each element as it is.",
@@ -135,6 +136,7 @@ constexpr Row kRows[] = {
     {.name = "abs",
      .description = "The magnitude of each element.",
      .loops = loops<(kBool | kNumbers)>(LAMINA_FORMULA(Real<T>, (T x), magnitude(x))),
+     .on_half_bits = half_bits_loop(LAMINA_FORMULA(T, (T x), x & 0x7FFF)),
      .aliases = {"absolute"}},
 };
 

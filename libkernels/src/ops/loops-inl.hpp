@@ -102,6 +102,12 @@ constexpr Loops signless_loops(Formula<Function> formula) {
   return result;
 }
 
+/// For `Row::on_half_bits`: T is uint16_t.
+template <class Function>
+constexpr Loop half_bits_loop(Formula<Function> /*formula*/) {
+  return &Instance<Function, uint16_t>::run;
+}
+
 /// Loops written by hand, `Custom::run<T>`, that compute what the formula does. If they may return
 /// an error, Custom has a formula `kRefusal` that says for which elements.
 template <Tags Set, class Custom, class Function>

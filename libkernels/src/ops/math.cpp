@@ -32,18 +32,46 @@ struct VectorPow {
   }
 };
 
+/// A block goes through the bits of its exponents together, with no branch for each element.
+struct UnsignedPower {
+  template <class T>
+  static lam_error* run(void* /*context*/, void* const* tiles, int64_t count) {
+    using Wide = std::common_type_t<T, unsigned>;  // in which products wrap
+    constexpr int64_t kBlock = 256 / sizeof(T);
+    for (int64_t done = 0; done < count; done += kBlock) {
+      const int64_t size = std::min(kBlock, count - done);
+      T bases[kBlock] = {};
+      T exponents[kBlock] = {};
+      T results[kBlock];
+      std::copy_n(static_cast<const T*>(tiles[0]) + done, size, bases);
+      std::copy_n(static_cast<const T*>(tiles[1]) + done, size, exponents);
+      std::fill_n(results, kBlock, 1);
+      T bits = 0;
+      for (const T exponent : exponents) bits |= exponent;
+      for (; bits != 0; bits >>= 1) {
+        for (int64_t i = 0; i < kBlock; ++i) {
+          const Wide base = bases[i];
+          results[i] = static_cast<T>(results[i] * (((base - 1) & -(exponents[i] & Wide{1})) + 1));
+          bases[i] = static_cast<T>(base * base);
+          exponents[i] >>= 1;
+        }
+      }
+      std::copy_n(results, size, static_cast<T*>(tiles[2]) + done);
+    }
+    return nullptr;
+  }
+};
+
 struct SignedPower {
   static constexpr const char* kRefusal = "bool formula(T, T y) { return y < 0; }";
 
   template <class T>
-  static lam_error* run(void* /*context*/, void* const* tiles, int64_t count) {
-    const auto* x = static_cast<const T*>(tiles[0]);
+  static lam_error* run(void* context, void* const* tiles, int64_t count) {
     const auto* y = static_cast<const T*>(tiles[1]);
-    for (int64_t i = 0; i < count; ++i) {
-      if (y[i] < 0) return refuse(y[i]);
-      static_cast<T*>(tiles[2])[i] = integer_power(x[i], y[i]);
-    }
-    return nullptr;
+    T signs = 0;
+    for (int64_t i = 0; i < count; ++i) signs |= y[i];
+    if (signs < 0) return refuse(*std::find_if(y, y + count, [](T value) { return value < 0; }));
+    return UnsignedPower::run<std::make_unsigned_t<T>>(context, tiles, count);
   }
 
   static lam_error* refuse(int64_t exponent) {
@@ -64,7 +92,8 @@ constexpr auto kIntegerPower = LAMINA_FORMULA(T, (T x, T y), integer_power(x, y)
 constexpr Row kRows[] = {
     {.name = "power",
      .description = "Each element of x1 raised to that of x2, which for integers is not negative.",
-     .loops = custom_loops<kSigned, SignedPower>(kIntegerPower) + loops<kUnsigned>(kIntegerPower) +
+     .loops = custom_loops<kSigned, SignedPower>(kIntegerPower) +
+              custom_loops<kUnsigned, UnsignedPower>(kIntegerPower) +
               custom_loops<kFloats, OverVectors<VectorPow, 2>>(
                   LAMINA_FORMULA(T, (T x, T y), y == 2 ? x * x : pow(x, y))) +
               loops<kComplex>(LAMINA_FORMULA(T, (T x, T y), pow(x, y))),

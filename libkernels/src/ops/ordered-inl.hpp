@@ -15,6 +15,13 @@
 #include "engine/vectors-inl.hpp"
 #include "lamina/error.h"
 
+// Given the choice, Clang would always take memory.
+#ifdef __clang__
+#define LAMINA_LAST_OPERAND "v"
+#else
+#define LAMINA_LAST_OPERAND "vm"
+#endif
+
 // `suffix` is x86's for the type, and `operands` are Arm's.
 #undef LAMINA_IN_ORDER
 #if defined(__aarch64__)
@@ -24,7 +31,7 @@
 #define LAMINA_IN_ORDER(instruction, symbol, suffix, operands) x = x symbol y
 #elif HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
 #define LAMINA_IN_ORDER(instruction, symbol, suffix, operands) \
-  asm("v" instruction suffix " %2, %1, %0" : "=v"(x) : "v"(x), "v"(y))
+  asm("v" instruction suffix " %2, %1, %0" : "=v"(x) : "v"(x), LAMINA_LAST_OPERAND(y))
 #else
 #define LAMINA_IN_ORDER(instruction, symbol, suffix, operands) \
   asm(instruction suffix " %1, %0" : "+x"(x) : "x"(y))
@@ -64,9 +71,13 @@ struct OverPairs {
     const T* const y = static_cast<const T*>(tiles[1]);
     T* const result = static_cast<T*>(tiles[2]);
     int64_t i = 0;
-    for (; i + kLanes <= count; i += kLanes) {
-      store(result + i, Ordered::of(load<Vector<T>>(x + i), load<Vector<T>>(y + i)));
+    const auto step = [&](int64_t at) HWY_ATTR {
+      store(result + at, Ordered::of(load<Vector<T>>(x + at), load<Vector<T>>(y + at)));
+    };
+    for (; i + 4 * kLanes <= count; i += 4 * kLanes) {
+      for (int64_t vector = 0; vector < 4; ++vector) step(i + vector * kLanes);
     }
+    for (; i + kLanes <= count; i += kLanes) step(i);
     for (; i < count; ++i) result[i] = Ordered::of(x[i], y[i]);
     return nullptr;
   }

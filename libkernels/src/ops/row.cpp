@@ -66,15 +66,20 @@ lam_error* run_widened(void* context, void* const* tiles, int64_t count) {
 
 /// Gives a loop to the kernel of its types, which is added if there is none. With a `half`, it is
 /// the loop's counterpart for that type.
-void add_loop(std::vector<Kernel>& kernels, const Row& row, const TypedLoop& loop, Routine routine,
-              bool aware, Tag half) {
+void add_loop(std::vector<Kernel>& kernels, const Versions& versions, const TypedLoop& loop,
+              Routine routine, bool aware, Tag half) {
+  const Row& row = *versions[0];
   Kernel kernel;
   kernel.input_count = aware ? loop.input_count / 2 : loop.input_count;
   for (size_t i = 0; i < loop.count - (aware ? 1U : 0U); ++i) {
     if (i >= kernel.input_count && i < loop.input_count) continue;
     kernel.types.push_back(number_type(half != 0 ? narrowed(loop.tags[i], half) : loop.tags[i]));
   }
-  if (half != 0) {
+  if (half != 0 && row.on_half_bits != nullptr && !aware && !is_complex(loop.formula_tag)) {
+    for (size_t target = 0; target < kTargetCount; ++target) {
+      routine.loops[target] = versions[target]->on_half_bits;
+    }
+  } else if (half != 0) {
     routine.context = std::make_shared<Widening>(Widening{routine.loops, loop, half});
     routine.loops.fill(run_widened);
   }
@@ -107,7 +112,7 @@ std::vector<Kernel> kernels_of(const Versions& versions) {
     for (size_t i = 0; i < loops.count; ++i) {
       for (const Tag half : std::array<Tag, 3>{0, LAM_TAG_FLOAT16, LAM_TAG_BFLOAT16}) {
         if (half != 0 && real_tag(loops.items[i].formula_tag) != LAM_TAG_FLOAT32) break;
-        add_loop(kernels, *versions[0], loops.items[i], routine_of(versions, member, i),
+        add_loop(kernels, versions, loops.items[i], routine_of(versions, member, i),
                  member == &Row::aware, half);
       }
     }

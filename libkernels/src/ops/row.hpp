@@ -57,6 +57,8 @@ struct Row {
   /// At least one of these two. See Kernel for the meaning of `aware` and `optional`.
   Loops loops{};
   Loops aware{};
+  /// For the real 16-bit floats, if their bits are a quicker way than float32.
+  Loop on_half_bits = nullptr;
   Optional optional = Optional::kIfAny;
   Rules rules{};
   std::optional<Value> identity{};

@@ -25,10 +25,19 @@ struct Fold {
   void (*columns)(std::byte* results, const std::byte* tile, int64_t width,
                   int64_t count) = nullptr;
   /// Null, or a faster way to what `rows` makes of one row of kTile elements. It skips those that a
-  /// mask leaves out. `far` says that they come from beyond the caches.
-  void (*whole_tile)(std::byte* result, const std::byte* tile, const uint64_t* mask,
+  /// mask leaves out, which needs no alignment. `far` says that they come from beyond the caches.
+  void (*whole_tile)(std::byte* result, const std::byte* tile, const void* mask,
                      bool far) = nullptr;
 };
+
+/// Folds `count` dense elements into one result.
+inline void fold_row(const Fold& fold, const std::byte* values, int64_t count, std::byte* result) {
+  const int64_t offsets[] = {0, count};
+  fold.rows(result, values, offsets, 1, count);
+}
+
+/// A long row is folded by tiles, those by pieces of so many, and those in the same way again.
+inline constexpr int64_t kTilesInPiece = 8;
 
 /// By tag. The size is 0 where there is none.
 using Folds = std::array<Fold, kTagLimit>;

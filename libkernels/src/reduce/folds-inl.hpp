@@ -118,9 +118,9 @@ class Folder {
     const int64_t bytes = length * kSize;
     constexpr int kCount = kFoldBytes / kWidth;
     // The usual lengths of points and features get loops without branches.
-    if (bytes == 64) return each_equal_row<64 / kWidth>(results, from, strides, 64, count, far);
-    if (bytes == 128) return each_equal_row<kCount>(results, from, strides, 128, count, far);
-    if (bytes == 256) return each_equal_row<kCount>(results, from, strides, 256, count, far);
+    if (bytes == 64) return each_equal_row<64 / kWidth, 1>(results, from, strides, 64, count, far);
+    if (bytes == 128) return each_equal_row<kCount, 1>(results, from, strides, 128, count, far);
+    if (bytes == 256) return each_equal_row<kCount, 2>(results, from, strides, 256, count, far);
     if (bytes <= kWidth) return each_equal_row<1>(results, from, strides, bytes, count, far);
     each_equal_row<kCount>(results, from, strides, bytes, count, far);
   }
@@ -176,15 +176,19 @@ class Folder {
     }
   }
 
-  static void whole_tile(std::byte* result, const std::byte* tile, const uint64_t* mask, bool far) {
+  static void whole_tile(std::byte* result, const std::byte* tile, const void* mask, bool far) {
     using Word = hwy::MakeUnsigned<T>;
     const V identities = splat(kIdentity);
     V lanes[kFoldBytes / kWidth];
     for (V& vector : lanes) vector = identities;
     constexpr int64_t kLanes = kWidth / kSize;
     Vector<Word> lane_bits{};
-    for (int64_t i = 0; i < kLanes; ++i) lane_bits[i] = Word{1} << i;
-    const auto* bits = reinterpret_cast<const std::byte*>(mask);
+    Vector<Word> below_last{};
+    for (int64_t i = 0; i < kLanes; ++i) {
+      lane_bits[i] = Word{1} << i;
+      below_last[i] = kLanes - 1 - i;
+    }
+    const auto* bits = static_cast<const std::byte*>(mask);
     const std::byte* const end = tile + kTile * kSize;
     for (; mask == nullptr && tile < end; tile += kBlockBytes) {
       if (far) prefetch_after(tile, kBlockBytes);
@@ -195,7 +199,10 @@ class Folder {
       block(lanes, [&](int64_t at) HWY_ATTR {
         const int64_t bit = at / kSize;
         const auto word = load<Word>(bits + bit / (8 * kSize) * kSize);
-        if constexpr (kLanes <= 4) {  // the scalar units are idle, and can look the mask up
+        if constexpr (kWidth == 32) {  // a blend reads the sign bits, so a shift is all it needs
+          const auto signs = splat(word) << below_last << (8 * kSize - kLanes - bit % (8 * kSize));
+          return load<Vector<hwy::MakeSigned<T>>>(&signs) < 0 ? load<V>(tile + at) : identities;
+        } else if constexpr (kWidth == 16) {  // the scalar units are idle, and can look the mask up
           const size_t which = word >> bit % (8 * kSize) & ((1 << kLanes) - 1);
           return chosen(load<Bytes>(&kLaneMasks<Word>[which]), load<V>(tile + at), identities);
         } else {
@@ -240,6 +247,20 @@ class Folder {
     return as_one(lanes);
   }
 
+  /// The same for a row of just so many rounds, but for the identity, which is left to the caller.
+  template <int Count, int Rounds, class From>
+  static HWY_INLINE V exact_row(const From& from, bool far) {
+    if (far) from.prefetch(Rounds * Count * kWidth);
+    V lanes[Count];
+    for (int i = 0; i < Count; ++i) {
+      lanes[i] = from.template read<V>(i * kWidth);
+      for (int round = 1; round < Rounds; ++round) {
+        lanes[i] = Operation::of(lanes[i], from.template read<V>((round * Count + i) * kWidth));
+      }
+    }
+    return as_one(lanes);
+  }
+
   /// Of two vectors that have `Each` lanes for a row, one that has half as many for each.
   template <size_t Each, size_t... Lane>
   static HWY_INLINE V halved(V first, V second, std::index_sequence<Lane...> /*lanes*/) {
@@ -262,7 +283,8 @@ class Folder {
     }
   }
 
-  template <int Count, class From>
+  /// `Rounds` is 0 unless the rows have just so many.
+  template <int Count, int Rounds = 0, class From>
   static HWY_INLINE void each_equal_row(std::byte* results, From from,
                                         typename From::Strides strides, int64_t bytes,
                                         int64_t count, bool far) {
@@ -270,18 +292,23 @@ class Folder {
     // What lies between rows may not be readable.
     const int64_t packed = strides.front() == bytes && strides.back() == bytes ? bytes : 0;
     const auto next_row = [&]() HWY_ATTR __attribute__((always_inline)) {
-      const V lanes = row<Count, true>(from, bytes, --count * packed, far);
+      --count;
+      const V lanes = Rounds > 0 ? exact_row<Count, Rounds>(from, far)
+                                 : row<Count, true>(from, bytes, count * packed, far);
       if (count > 0) from.advance(strides);
       return lanes;
+    };
+    const auto complete = [](V lanes) HWY_ATTR {
+      return Rounds > 0 ? Operation::of(splat(kIdentity), lanes) : lanes;
     };
     for (int64_t groups = count / kLanes; groups > 0; --groups, results += kWidth) {
       V vectors[kLanes];
 #pragma GCC unroll 1
       for (V& vector : vectors) vector = next_row();
-      store(results, finish_together<kLanes>(vectors));
+      store(results, complete(finish_together<kLanes>(vectors)));
     }
     for (int64_t rest = count; rest > 0; --rest, results += kSize) {
-      finish<kVectorBytes>(results, next_row());
+      finish<kVectorBytes>(results, complete(next_row()));
     }
   }
 

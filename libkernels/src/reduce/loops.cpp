@@ -12,6 +12,8 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "engine/vectors-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace lamina::HWY_NAMESPACE {
 namespace {
@@ -72,16 +74,21 @@ lam_error* squared_distance(void* /*context*/, void* const* tiles, int64_t count
 }
 
 int64_t count_zeros(const uint8_t* bytes, int64_t count) {
-  constexpr int64_t kStep = 128;  // a byte can count so many
+  constexpr int64_t kLanes = kVectorBytes;
+  constexpr int64_t kMostRounds = 255;  // a byte can count so many
   int64_t zeros = 0;
-  const auto add = [&](int64_t start, int64_t size) HWY_ATTR {
-    uint8_t part = 0;
-    for (int64_t i = start; i < start + size; ++i) part += bytes[i] == 0 ? 1 : 0;
-    zeros += part;
-  };
   int64_t done = 0;
-  for (; done + kStep <= count; done += kStep) add(done, kStep);
-  add(done, count - done);
+  while (done + kLanes <= count) {
+    Vector<uint8_t> counts{};
+    for (const int64_t last = std::min(count, done + kMostRounds * kLanes) - kLanes; done <= last;
+         done += kLanes) {
+      counts -= __builtin_bit_cast(Vector<uint8_t>, load<Vector<uint8_t>>(bytes + done) == 0);
+    }
+    uint16_t sum = 0;
+    for (const uint8_t lane : load<std::array<uint8_t, kLanes>>(&counts)) sum += lane;
+    zeros += sum;
+  }
+  for (; done < count; ++done) zeros += bytes[done] == 0 ? 1 : 0;
   return zeros;
 }
 
@@ -107,5 +114,19 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 const lamina::ReductionLoops& lamina::reduction_loops() noexcept {
   return LAMINA_PER_TARGET(kLoops).current();
+}
+
+int64_t lamina::find_bool(const uint8_t* bools, int64_t count, bool wanted) noexcept {
+  const auto count_zeros = reduction_loops().count_zeros;
+  const auto is_wanted = [&](uint8_t byte) { return (byte != 0) == wanted; };
+  // The steps grow while they find nothing, and shrink to close in.
+  int64_t done = 0;
+  for (int64_t step = 64; done < count && step >= 64;) {
+    const int64_t size = std::min(step, count - done);
+    const bool is_empty = count_zeros(bools + done, size) == (wanted ? size : 0);
+    done += is_empty ? size : 0;
+    step = is_empty ? std::min<int64_t>(2 * step, 4096) : step / 8;
+  }
+  return std::find_if(bools + done, bools + count, is_wanted) - bools;
 }
 #endif

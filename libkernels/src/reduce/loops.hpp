@@ -29,4 +29,7 @@ struct ReductionLoops {
 /// Those of the SIMD target in use.
 const ReductionLoops& reduction_loops() noexcept;
 
+/// Where bools first have this value, or `count`. It reads little past that.
+int64_t find_bool(const uint8_t* bools, int64_t count, bool wanted) noexcept;
+
 }  // namespace lamina

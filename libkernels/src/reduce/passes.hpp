@@ -38,8 +38,16 @@ class Tiles {
   /// Any number of elements in the array's own memory, if they are all there as they are wanted.
   /// Otherwise null.
   const std::byte* in_place(int64_t start, int64_t count);
+  /// The same for elements with `?`. Their bits are null unless they too are there as a mask.
+  struct Masked {
+    const std::byte* values = nullptr;
+    const uint8_t* bits = nullptr;
+  };
+  Masked masked_in_place(int64_t start, int64_t count);
 
  private:
+  const std::byte* first_load_in_place(int64_t start, int64_t count);
+
   const Source& source_;
   int64_t size_;
   Pacer pacer_;  // for what is read in place

@@ -30,7 +30,7 @@ class RowSearch {
       : fold_(fold),
         find_(reduction_loops().find[tag]),
         source_(sequences.source(number_type(tag), fold.identity)),
-        nanoseconds_(0.04F * static_cast<float>(fold.size) + 0.05F) {}
+        nanoseconds_(0.025F * static_cast<float>(fold.size)) {}
 
   void search(const Ranges& rows, int64_t* results) const {
     for_batches(rows, 2 * nanoseconds_, [&](RowBatch& batch) {
@@ -49,16 +49,11 @@ class RowSearch {
   }
 
  private:
-  void fold_dense(const std::byte* values, int64_t count, std::byte* extreme) const {
-    const int64_t offsets[] = {0, count};
-    fold_.rows(extreme, values, offsets, 1, count);
-  }
-
   int64_t search_dense(const std::byte* values, int64_t count) const {
     const int64_t offsets[] = {0, count};
     Scalar extreme{};
     int64_t position = 0;
-    fold_dense(values, count, extreme.bytes);
+    fold_row(fold_, values, count, extreme.bytes);
     find_(&position, values, offsets, 1, extreme.bytes);
     return position;
   }
@@ -86,8 +81,8 @@ class RowSearch {
         first += whole;
       }
       for (int64_t i = first; i < last; ++i) {
-        fold_dense(own.read(start + i * kTile, length(i)).values, length(i),
-                   &extremes[i * fold_.size]);
+        fold_row(fold_, own.read(start + i * kTile, length(i)).values, length(i),
+                 &extremes[i * fold_.size]);
       }
     };
     const int64_t cost = estimate_nanoseconds(size, 0, nanoseconds_);
@@ -116,14 +111,11 @@ class RowSearch {
 /// Finds each row's first bool that is `wanted`, and reads no further. None may be missing.
 void search_bools(const Sequences& sequences, bool wanted, int64_t* results) {
   const Source source = sequences.source(number_type(LAM_TAG_BOOL));
-  const auto count_zeros = reduction_loops().count_zeros;
   const auto first_in = [&](Window& window, int64_t start, int64_t size) -> int64_t {
     for (int64_t done = 0; done < size; done += kTile) {
       const int64_t step = std::min(kTile, size - done);
       const auto* bools = reinterpret_cast<const uint8_t*>(window.read(start + done, step).values);
-      if (count_zeros(bools, step) == (wanted ? step : 0)) continue;
-      const auto is_wanted = [&](uint8_t byte) { return (byte != 0) == wanted; };
-      return done + (std::find_if(bools, bools + step, is_wanted) - bools);
+      if (const int64_t found = find_bool(bools, step, wanted); found < step) return done + found;
     }
     return 0;
   };
@@ -144,13 +136,33 @@ void keep_best(void* state, int64_t* lists, const Piece& piece, const Slab& slab
   auto* const best = static_cast<T*>(state);
   const auto* values = reinterpret_cast<const T*>(piece.values);
   const int64_t width = slab.width;
-  for (int64_t row = 0; row < slab.count; ++row, values += width) {
-    for (int64_t i = 0; i < width; ++i) {
-      const bool is_no_better = Greatest ? values[i] <= best[i] : values[i] >= best[i];
-      if (is_no_better && lists[i] >= 0) continue;
-      if (std::isnan(best[i]) || !piece.is_present(row * width + i)) continue;  // a NaN stays
-      best[i] = values[i];
-      lists[i] = slab.list + row;
+  const auto is_no_better = [](T value, T than) {
+    return Greatest ? value <= than : value >= than;
+  };
+  const auto consider = [&](int64_t row, int64_t i) {
+    const T value = values[row * width + i];
+    if (is_no_better(value, best[i]) && lists[i] >= 0) return;
+    if (std::isnan(best[i]) || !piece.is_present(row * width + i)) return;  // a NaN stays
+    best[i] = value;
+    lists[i] = slab.list + row;
+  };
+  if (width > slab.count) {
+    for (int64_t row = 0; row < slab.count; ++row) {
+      for (int64_t i = 0; i < width; ++i) consider(row, i);
+    }
+    return;
+  }
+  // Down a column, its best stays in a register, and is seldom beaten.
+  for (int64_t i = 0; i < width; ++i) {
+    for (int64_t row = 0; row < slab.count; ++row) {
+      consider(row, i);
+      if (lists[i] < 0) continue;
+      const T bar = best[i];
+      const int64_t last = slab.count - 1;
+#pragma GCC unroll 4
+      for (; row < last; ++row) {
+        if (!is_no_better(values[(row + 1) * width + i], bar)) break;
+      }
     }
   }
 }

@@ -94,6 +94,26 @@ Array fold_fixed(const Fold& fold, const Terms& terms, std::span<const int64_t> 
   return result;
 }
 
+/// A bit for each row that is not empty, which needs no counting.
+Validity rows_with_elements(const Ranges& rows) {
+  if (rows.offsets == nullptr)
+    return make_validity(rows.count, [&](int64_t) { return rows.scale > 0; });
+  Block block = Block::allocate(ceil_div(rows.count, 64) * 8);
+  share_range(rows.count, 64, rows.count / 2, [&](int64_t start, int64_t end) {
+    for (; start < end; start += 64) {
+      const int64_t* const offsets = rows.offsets + start;
+      const int64_t count = std::min<int64_t>(64, end - start);
+      uint64_t word = 0;
+#pragma GCC unroll 4
+      for (int64_t i = offsets[0] == offsets[count] ? 0 : count; i > 0; --i) {
+        word = 2 * word + (offsets[i] != offsets[i - 1] ? 1 : 0);
+      }
+      block.data<uint64_t>()[start / 64] = word;
+    }
+  });
+  return {std::move(block), 0};
+}
+
 }  // namespace
 
 Reduction::Reduction(const Array& array, const AxisSet& axes, bool skip_missing)
@@ -328,9 +348,7 @@ Array Reduction::finish(Array values, bool needs_elements, bool keepdims,
     values = with_validity(values, presence_on_device(values, by_counts, least, decisive));
   } else if (by_counts && !by_lists && !optional_ && has_ranges() && !has_stacks() &&
              values.ndim() == 1 && !has_empty_axis_) {
-    const Ranges rows = structure_->ranges(1);  // whose lengths need no counting
-    values = with_validity(
-        values, make_validity(rows.count, [rows](int64_t i) { return rows.length(i) > 0; }));
+    values = with_validity(values, rows_with_elements(structure_->ranges(1)));
   } else if (by_counts || by_lists) {
     const int64_t count = element_count(values.shape());
     const int64_t width = structure_ ? element_count(values.shape().subspan(1)) : 1;

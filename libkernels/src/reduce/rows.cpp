@@ -13,8 +13,6 @@
 namespace lamina {
 namespace {
 
-/// A long row is folded by tiles, those by pieces, and those in the same way again.
-constexpr int64_t kTilesInPiece = 8;
 constexpr int64_t kPiece = kTilesInPiece * kTile;
 
 class RowFolder {
@@ -30,7 +28,12 @@ class RowFolder {
 
   int64_t nanoseconds(int64_t elements, int64_t rows) const {
     const float masking = source_.lane.mask != kAllPresent ? 0.15F : 0;
-    return estimate_nanoseconds(elements, fold_.size, source_.program.nanoseconds() + masking) +
+    const auto has_gaps = [](const View& view) {
+      return !view.strides.empty() && std::abs(view.strides.back()) > lam_type_itemsize(view.type);
+    };
+    const float gathering = std::ranges::any_of(source_.views, has_gaps) ? 0.3F : 0;
+    return estimate_nanoseconds(elements, fold_.size,
+                                source_.program.nanoseconds() + masking + gathering) +
            2 * rows;
   }
 
@@ -118,11 +121,6 @@ class RowFolder {
     }
   }
 
-  void fold_dense(const std::byte* values, int64_t count, std::byte* result) const {
-    const int64_t offsets[] = {0, count};
-    fold_.rows(result, values, offsets, 1, count);
-  }
-
   void fold_piece(Tiles& tiles, int64_t start, int64_t length, std::byte* result) const {
     std::byte partials[kTilesInPiece * sizeof(Scalar)];
     int64_t count = 0;
@@ -133,6 +131,12 @@ class RowFolder {
     } else if (const std::byte* values = tiles.in_place(start, length)) {
       count = length / kTile;
       fold_tiles(fold_, values, count, partials);
+    } else if (takes_whole_tiles_ && has_mask) {
+      for (const auto [data, bits] = tiles.masked_in_place(start, length);
+           bits != nullptr && count < length / kTile; ++count) {
+        fold_.whole_tile(&partials[count * fold_.size], data + count * kTile * fold_.size,
+                         bits + count * kTile / 8, far_);
+      }
     }
     for (int64_t done = count * kTile; done < length; done += kTile) {
       const int64_t step = std::min(kTile, length - done);
@@ -143,10 +147,10 @@ class RowFolder {
       } else if (sums_) {
         sums_->run(tiles, start + done, step, 1, partial);
       } else {
-        fold_dense(tiles.read(start + done, step), step, partial);
+        fold_row(fold_, tiles.read(start + done, step), step, partial);
       }
     }
-    fold_dense(partials, count, result);
+    fold_row(fold_, partials, count, result);
   }
 
   void fold_long(Tiles& tiles, int64_t start, int64_t length, std::byte* result) const {
@@ -166,11 +170,11 @@ class RowFolder {
     constexpr int64_t kGroup = 128;
     for (; count > kGroup; count = ceil_div(count, kGroup)) {
       for (int64_t i = 0; i * kGroup < count; ++i) {
-        fold_dense(&partials[i * kGroup * fold_.size], std::min(kGroup, count - i * kGroup),
-                   &partials[i * fold_.size]);
+        fold_row(fold_, &partials[i * kGroup * fold_.size], std::min(kGroup, count - i * kGroup),
+                 &partials[i * fold_.size]);
       }
     }
-    fold_dense(partials.data(), count, result);
+    fold_row(fold_, partials.data(), count, result);
   }
 
   const Fold& fold_;
@@ -208,8 +212,18 @@ const std::byte* Tiles::read(int64_t start, int64_t count) {
 }
 
 const std::byte* Tiles::in_place(int64_t start, int64_t count) {
+  return source_.program.steps().size() == 1 ? first_load_in_place(start, count) : nullptr;
+}
+
+Tiles::Masked Tiles::masked_in_place(int64_t start, int64_t count) {
+  const std::span<const Program::Step> steps = source_.program.steps();
+  if (steps.size() != 2 || steps[1].kind != Program::Step::kLoadMask) return {};
+  const std::byte* const values = first_load_in_place(start, count);
+  return {values, values != nullptr ? stream_->dense_bits(start, count) : nullptr};
+}
+
+const std::byte* Tiles::first_load_in_place(int64_t start, int64_t count) {
   const Program& program = source_.program;
-  if (program.steps().size() != 1) return nullptr;  // which is then a load
   if (!stream_) stream_.emplace(source_.shape, source_.views[program.steps()[0].operand]);
   return stream_->needs_cast(program.registers()[0]) ? nullptr : stream_->dense(start, count);
 }

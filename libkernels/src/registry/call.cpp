@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <string>
 
+#include "engine/apply.hpp"
 #include "engine/arrays.hpp"
+#include "engine/direct.hpp"
 #include "engine/host.hpp"
 #include "engine/numbers.hpp"
 #include "extend/user_kernel.hpp"
@@ -77,6 +79,21 @@ void check_argument(const Parameter& parameter, const lam_value& value) {
     if ((kind & kAcceptsNumber) != 0 || (kind == kAcceptsArray && value.data != nullptr)) return;
   }
   check_fully(parameter, value);
+}
+
+/// The commonest calls, such as `a + b`, have no parameters to match. It is null for all others.
+Array call_directly(const lam_function& function, std::span<const lam_value> arguments) {
+  if (!is_plain_operation(function, arguments.size())) return {};
+  const lam_value* operands[kMaxOperands];
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const lam_value& value = arguments[i];
+    if (value.kind != LAM_VALUE_ARRAY && value.kind != LAM_VALUE_INT &&
+        value.kind != LAM_VALUE_FLOAT) {
+      return {};
+    }
+    operands[i] = &value;
+  }
+  return run_directly(*function.operation, {operands, arguments.size()}, nullptr);
 }
 
 [[gnu::cold]] lam_error* error_in(const lam_function& function) noexcept {
@@ -235,8 +252,14 @@ lam_error* lam_function_call(const lam_function* function, const lam_value* argu
   int64_t& count = result_count != nullptr ? *result_count : ignored;
   try {
     required_list(results, capacity, "results");
-    Call call(*function, required_list(arguments, argument_count, "arguments"),
-              required_list(named, named_count, "named"), capacity);
+    const auto positional = required_list(arguments, argument_count, "arguments");
+    if (Array result =
+            named_count == 0 && capacity > 0 ? call_directly(*function, positional) : Array()) {
+      *results = result.release();
+      count = 1;
+      return nullptr;
+    }
+    Call call(*function, positional, required_list(named, named_count, "named"), capacity);
     try {
       // Running out of room must not follow a write to `out`.
       call.expect_results(function->operation ? function->output_count

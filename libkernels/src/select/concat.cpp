@@ -247,7 +247,9 @@ Array append(Arrays given) {
 }  // namespace
 
 Array concatenate(Arrays given, int32_t axis) {
-  const std::vector<Array> arrays = each(given, plain);
+  const std::vector<Array> changed =
+      all(given, is_strided) ? std::vector<Array>() : each(given, plain);
+  const Arrays arrays = changed.empty() ? given : changed;
   for (const Array& array : arrays) {
     require_one_processor(processor_of(arrays[0]).get(), processor_of(array).get());
   }

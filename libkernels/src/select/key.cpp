@@ -4,6 +4,7 @@
 #include "engine/arrays.hpp"
 #include "lamina/select.h"
 #include "lamina/support/placement.hpp"
+#include "select/direct.hpp"
 #include "select/elements.hpp"
 #include "select/moves.hpp"
 #include "select/scatter.hpp"
@@ -219,6 +220,7 @@ lam_error* lam_select(const lam_array* array, const lam_selector* key, int64_t c
     const Array source = Array::borrow(required_handle(array, "array"));
     const Selectors selectors = required_list(key, count, "key");
     if (!has_arrays(selectors)) return view_of(source, selectors);
+    if (Array result = count == 1 ? select_directly(array, key[0].array) : Array()) return result;
     const ArrayKey parsed(source, selectors);
     return parsed.select(parsed.view(), false).read();
   });

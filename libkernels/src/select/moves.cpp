@@ -15,6 +15,8 @@ namespace {
 
 /// How many picks ahead memory is asked for: about as many misses as a core keeps in flight.
 constexpr size_t kAhead = 24;
+/// So many bytes stay in a core's own caches, where asking ahead only costs time.
+constexpr int64_t kNearBytes = 512 * int64_t{1024};
 
 /// The bytes of the items of a strided array: lines of equally spaced, contiguous chunks.
 struct Items {
@@ -170,10 +172,26 @@ void gather_runs(std::byte* to, const Items& items, const Picks::Runs& runs) {
 
 }  // namespace
 
+bool gather_near(std::byte* to, const std::byte* from, int64_t stride, int64_t size, int64_t count,
+                 std::span<const int64_t> positions) {
+  bool is_done = false;
+  with_size(size, [=, &is_done](auto chunk) {
+    std::byte* next = to;
+#pragma GCC unroll 4
+    for (const int64_t position : positions) {
+      if (static_cast<uint64_t>(position) >= static_cast<uint64_t>(count)) return;
+      std::memcpy(next, from + position * stride, chunk);
+      next += chunk;
+    }
+    is_done = true;
+  });
+  return is_done;
+}
+
 bool is_raw(const Array& array) {
-  if (!array.is(LAM_ARRAY_STRIDED)) return false;
+  if (!is_strided(array)) return false;
+  if (is_number(tag_of(array))) return true;
   Type dtype = array.dtype();
-  if (is_number(dtype.tag())) return true;
   if (dtype.optional()) dtype = dtype.with_optional(false);
   return !dtype.is(LAM_TYPE_HAS_OPTIONAL | LAM_TYPE_HAS_POINTERS | LAM_TYPE_HAS_VAR);
 }
@@ -189,10 +207,16 @@ Block gather_bytes(const Array& source, const Picks& picks) {
   } else if (picks.runs() && items.packed()) {
     gather_runs(to, items, *picks.runs());
   } else {
-    picks.for_tiles(items.tile(), items.nanoseconds(),
-                    [&](int64_t first, std::span<const int64_t> positions) {
-                      gather_tile(to + first * items.size, items, positions);
-                    });
+    const int64_t count = source.shape()[0];
+    const bool is_near = items.whole() && count * std::abs(items.stride) <= kNearBytes;
+    picks.for_tiles(
+        items.tile(), items.nanoseconds(), [&](int64_t first, std::span<const int64_t> positions) {
+          std::byte* const own = to + first * items.size;
+          if (!is_near ||
+              !gather_near(own, items.data, items.stride, items.size, count, positions)) {
+            gather_tile(own, items, positions);
+          }
+        });
   }
   return block;
 }

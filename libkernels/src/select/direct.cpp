@@ -1,0 +1,94 @@
+#include "select/direct.hpp"
+
+#include <bit>
+#include <cstring>
+
+#include "engine/arrays.hpp"
+#include "engine/line.hpp"
+#include "select/compress.hpp"
+#include "select/moves.hpp"
+
+namespace lamina {
+namespace {
+
+/// Past so many elements, threads would help.
+constexpr int64_t kMostElements = 1 << 14;
+
+Line short_line(const lam_array* array) {
+  Line line = Line::of(array);
+  if (line.shape.size() != 1 || line.count > kMostElements) line.count = 0;
+  return line;
+}
+
+bool is_dense_mask(const Line& line) {
+  return line && line.tag == LAM_TAG_BOOL && line.stride == 1;
+}
+
+/// A bit for each bool of a dense mask.
+struct Truths {
+  explicit Truths(const Line& mask) : size((mask.count + 63) / 64) {
+    const auto* const bytes = reinterpret_cast<const uint8_t*>(mask.data);
+    const int64_t whole = mask.count / 64;
+    if (whole > 0) pack_truth(words, bytes, whole);
+    if (whole < size) {
+      uint8_t last[64] = {};
+      std::memcpy(last, bytes + whole * 64, mask.count % 64);
+      pack_truth(words + whole, last, 1);
+    }
+    for (const uint64_t word : std::span(words, size)) count += std::popcount(word);
+  }
+
+  int64_t size;
+  int64_t count = 0;
+  uint64_t words[kMostElements / 64];
+};
+
+Array filtered(const Line& source, const Line& mask) {
+  const int64_t size = size_of(source.tag);
+  if (source.count != mask.count || source.stride != size || size > 8) return {};
+  const Truths truths(mask);
+  Array result = new_array(source.type, {truths.count});
+  compress(size, data_of<std::byte>(result), source.data, truths.words, truths.size, truths.count);
+  return result;
+}
+
+Array taken(const Line& source, const Line& indices) {
+  if (!indices.is_dense(number_type(LAM_TAG_INT64))) return {};
+  const std::span positions(reinterpret_cast<const int64_t*>(indices.data), indices.count);
+  Array result = new_array(source.type, {indices.count});
+  return gather_near(data_of<std::byte>(result), source.data, source.stride, size_of(source.tag),
+                     source.count, positions)
+             ? result
+             : Array();
+}
+
+}  // namespace
+
+Array select_directly(const lam_array* array, const lam_array* key) {
+  const Line source = short_line(array);
+  const Line picks = source ? short_line(key) : Line();
+  if (!picks) return {};
+  return is_dense_mask(picks) ? filtered(source, picks) : taken(source, picks);
+}
+
+Array take_directly(const lam_array* array, const lam_array* indices) {
+  const Line source = short_line(array);
+  const Line picks = source ? short_line(indices) : Line();
+  return picks ? taken(source, picks) : Array();
+}
+
+Array find_nonzero_directly(const lam_array* mask) {
+  const Line line = short_line(mask);
+  if (!is_dense_mask(line)) return {};
+  const Truths truths(line);
+  Array result = new_array(number_type(LAM_TAG_INT64), {truths.count});
+  auto* to = data_of<int64_t>(result);
+  for (int64_t at = 0; at < truths.size; ++at) {
+    for (uint64_t word = truths.words[at]; word != 0; word &= word - 1) {
+      *to++ = at * 64 + std::countr_zero(word);
+    }
+  }
+  return result;
+}
+
+}  // namespace lamina

@@ -1,0 +1,16 @@
+// The short ways to select from a small array of one dimension, where planning would take longer
+// than the work. Each gives null if it does not serve its operands, and for any that are at fault.
+#pragma once
+
+#include "lamina/array.hpp"
+
+namespace lamina {
+
+/// `array[key]` for a mask or for indices.
+Array select_directly(const lam_array* array, const lam_array* key);
+/// The same for indices alone.
+Array take_directly(const lam_array* array, const lam_array* indices);
+/// Where a mask is true.
+Array find_nonzero_directly(const lam_array* mask);
+
+}  // namespace lamina

@@ -1,0 +1,70 @@
+// The ways past the engine's general path, on arrays that end where their memory does.
+#include <algorithm>
+#include <numeric>
+
+#include "kernels/common.hpp"
+#include "lamina/expr_functions.hpp"
+#include "lamina/select.hpp"
+
+namespace lamina::test {
+namespace {
+
+std::vector<double> scattered(int64_t count) {
+  std::vector<double> values(count);
+  for (int64_t i = 0; i < count; ++i) values[i] = static_cast<double>((i * 7919 + 13) % 10'007);
+  return values;
+}
+
+TEST_CASE("short ways: reductions and selections of a line agree with plain loops") {
+  on_each_target([] {
+    for (const int64_t count : {1, 31, 64, 65, 1025, 9001}) {
+      CAPTURE(count);
+      const std::vector<double> values = scattered(count);
+      const Array x = array_of(values, "float64");
+      const auto greatest = std::ranges::max_element(values);
+      const double sum = std::accumulate(values.begin(), values.end(), 0.0);
+      for (const Array& line : {x, x.flip().copy().flip()}) {
+        CHECK(values_of<double>(call("sum", {line}))[0] == sum);
+        CHECK(values_of<double>(call("max", {line}))[0] == *greatest);
+        CHECK(values_of<int64_t>(call("argmax", {line}))[0] == greatest - values.begin());
+      }
+
+      std::vector<double> kept;
+      std::vector<int64_t> positions;
+      for (int64_t i = 0; i < count; ++i) {
+        if (values[i] >= 7000) continue;
+        kept.push_back(values[i]);
+        positions.push_back(i);
+      }
+      const Array mask = call("less", {x, 7000});
+      const Array indices = call("nonzero", {mask});
+      CHECK(values_of<int64_t>(indices) == positions);
+      CHECK(values_of<int64_t>(call("count_nonzero", {mask}))[0] == std::ssize(kept));
+      CHECK(values_of<double>(select(x, {mask})) == kept);
+      CHECK(values_of<double>(select(x, {indices})) == kept);
+      CHECK(values_of<double>(call("sum", {call("mask", {x, mask})}))[0] ==
+            std::accumulate(kept.begin(), kept.end(), 0.0));
+    }
+  });
+}
+
+TEST_CASE("short ways: a replayed graph takes the operands and numbers of its own call") {
+  const std::vector<double> values = scattered(101);
+  const Array x = array_of(values, "float64");
+  const Array y = x.flip();
+  for (const double factor : {2.0, 2.0, 3.0, 3.0, 2.0}) {
+    for (const bool is_same : {true, false, false, true}) {
+      CAPTURE(factor, is_same);
+      std::vector<double> expected(values.size());
+      for (size_t i = 0; i < values.size(); ++i) {
+        expected[i] = 2 * values[i] - factor * values[i] * values[is_same ? i : 100 - i];
+      }
+      const Expr result = 2.0 * x - factor * x * (is_same ? x : y);
+      CHECK(values_of<double>(result.evaluate()) == expected);
+      CHECK(explain(result).starts_with("pass 1, over (101): multiply"));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace lamina::test
