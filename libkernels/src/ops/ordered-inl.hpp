@@ -29,6 +29,10 @@
   asm("f" instruction " " operands : "=w"(x) : "w"(x), "w"(y))
 #elif !defined(__x86_64__)
 #define LAMINA_IN_ORDER(instruction, symbol, suffix, operands) x = x symbol y
+#elif HWY_TARGET == HWY_AVX2 && defined(__clang__)
+// Unless told the encoding, Clang's assembler swaps the operands where that saves a byte.
+#define LAMINA_IN_ORDER(instruction, symbol, suffix, operands) \
+  asm("%{vex3%} v" instruction suffix " %2, %1, %0" : "=x"(x) : "x"(x), "x"(y))
 #elif HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
 #define LAMINA_IN_ORDER(instruction, symbol, suffix, operands) \
   asm("v" instruction suffix " %2, %1, %0" : "=v"(x) : "v"(x), LAMINA_LAST_OPERAND(y))
