@@ -52,9 +52,14 @@ int64_t task_count(int64_t nanoseconds);
 /// worth. Each start is a multiple of `unit`.
 void share_range(int64_t count, int64_t unit, int64_t nanoseconds, const auto& body) {
   if (nanoseconds < kLeastShared) return body(0, count);
-  const int64_t share = ceil_div(ceil_div(count, task_count(nanoseconds)), unit) * unit;
-  parallel_for(ceil_div(count, share), nanoseconds,
-               [&](int64_t task) { body(task * share, std::min(count, (task + 1) * share)); });
+  // The first task is the caller's, which is at work so long before any other thread.
+  constexpr int64_t kHeadStart = 1500;
+  const int64_t lead = count / (nanoseconds / kHeadStart) / unit * unit;
+  const int64_t share = ceil_div(ceil_div(count - lead, task_count(nanoseconds)), unit) * unit;
+  parallel_for(
+      ceil_div(count - lead, share), nanoseconds, [&body, count, lead, share](int64_t task) {
+        body(task > 0 ? lead + task * share : 0, std::min(count, lead + (task + 1) * share));
+      });
 }
 
 /// While it lives, and if it is `active`, this thread cuts no work into tasks.
