@@ -50,6 +50,23 @@ HWY_INLINE void prefetch_after(const std::byte* from, int64_t bytes) {
   }
 }
 
+/// The same for data beyond the caches, which come faster from several places at once. While a
+/// stretch is read in order, the eight parts of the next are asked for in turns.
+HWY_INLINE void prefetch_far(const std::byte* from, int64_t bytes) {
+  constexpr uintptr_t kStretch = 1 << 16;
+  constexpr uintptr_t kParts = kBlockBytes / 64;
+  const auto start = reinterpret_cast<uintptr_t>(from);
+#pragma GCC unroll 8
+  for (uintptr_t at = 0; at < static_cast<uintptr_t>(bytes); at += 64) {
+    const uintptr_t place = bytes == kBlockBytes ? start : start + at;
+    const uintptr_t part = (bytes == kBlockBytes ? at : place) / 64 % kParts;
+    const uintptr_t next = place / kStretch * kStretch + kStretch;
+    __builtin_prefetch(reinterpret_cast<const void*>(next + part * (kStretch / kParts) +
+                                                     place % kStretch / kParts),
+                       0, 2);
+  }
+}
+
 /// A place in `Count` dense tiles, of whose numbers `Formula::of` makes those that are folded.
 template <size_t Count, class Formula>
 struct Cursor {
@@ -67,8 +84,9 @@ struct Cursor {
   HWY_INLINE void advance(const Strides& strides) {
     for (size_t i = 0; i < Count; ++i) tiles[i] += strides[i];
   }
-  HWY_INLINE void prefetch(int64_t bytes) const {
-    for (const std::byte* tile : tiles) prefetch_after(tile, bytes);
+  HWY_INLINE void prefetch(int64_t bytes, bool far) const {
+    for (const std::byte* tile : tiles)
+      far ? prefetch_far(tile, bytes) : prefetch_after(tile, bytes);
   }
   /// Goes on in a copy of the next `bytes`, which zeros follow.
   template <size_t Bytes>
@@ -191,11 +209,12 @@ class Folder {
     const auto* bits = static_cast<const std::byte*>(mask);
     const std::byte* const end = tile + kTile * kSize;
     for (; mask == nullptr && tile < end; tile += kBlockBytes) {
-      if (far) prefetch_after(tile, kBlockBytes);
+      if (far) prefetch_far(tile, kBlockBytes);
       block(lanes, [&](int64_t at) HWY_ATTR { return load<V>(tile + at); });
     }
     for (; tile < end; tile += kBlockBytes) {
-      prefetch_after(tile, kBlockBytes);  // the masks' work leaves room for few loads in flight
+      // The masks' work leaves room for few loads in flight.
+      PlainCursor{tile}.prefetch(kBlockBytes, far);
       block(lanes, [&](int64_t at) HWY_ATTR {
         const int64_t bit = at / kSize;
         const auto word = load<Word>(bits + bit / (8 * kSize) * kSize);
@@ -219,25 +238,28 @@ class Folder {
   /// of unless it is that short. It reads whole vectors past the row, where `spare` bytes follow,
   /// since that costs less than a branch on the length, unless all rows are `Equal`.
   template <int Count, bool Equal = false, class From>
-  static HWY_INLINE V row(From from, int64_t bytes, int64_t spare, bool far = true) {
+  static HWY_INLINE V row(From from, int64_t bytes, int64_t spare, bool far = false) {
     constexpr int64_t kRound = Count * kWidth;
     const auto vector = [&from](int64_t at) HWY_ATTR { return from.template read<V>(at); };
+    const auto prefetch = [&](int64_t size) HWY_ATTR __attribute__((always_inline)) {
+      if (far || !Equal) from.prefetch(size, far);
+    };
     const V identities = splat(kIdentity);
     V lanes[Count];
     for (V& lane : lanes) lane = identities;
     if constexpr (kRound == kFoldBytes) {
       for (; bytes >= kBlockBytes; bytes -= kBlockBytes, from.advance(kBlockBytes)) {
-        if (far) from.prefetch(kBlockBytes);
+        prefetch(kBlockBytes);
         block(lanes, vector);
       }
     }
     for (; (kRound == kFoldBytes || Equal) && bytes >= kRound;
          bytes -= kRound, from.advance(kRound)) {
-      if (far) from.prefetch(kRound);
+      prefetch(kRound);
       for (int i = 0; i < Count; ++i) lanes[i] = Operation::of(lanes[i], vector(i * kWidth));
     }
     if (Equal && bytes == 0) return as_one(lanes);
-    if (far) from.prefetch(kRound);
+    prefetch(kRound);
     typename From::template Room<kRound> padded;
     if (HWY_UNLIKELY(bytes + spare < kRound)) from.move_into(padded, bytes);
     for (int i = 0; i < Count; ++i) {
@@ -250,7 +272,7 @@ class Folder {
   /// The same for a row of just so many rounds, but for the identity, which is left to the caller.
   template <int Count, int Rounds, class From>
   static HWY_INLINE V exact_row(const From& from, bool far) {
-    if (far) from.prefetch(Rounds * Count * kWidth);
+    if (far) from.prefetch(Rounds * Count * kWidth, true);
     V lanes[Count];
     for (int i = 0; i < Count; ++i) {
       lanes[i] = from.template read<V>(i * kWidth);

@@ -121,6 +121,13 @@ class RowFolder {
     }
   }
 
+  void fold_whole_tiles(const Tiles::Masked& first, int64_t count, std::byte* results) const {
+    for (int64_t i = 0; i < count; ++i) {
+      fold_.whole_tile(results + i * fold_.size, first.values + i * kTile * fold_.size,
+                       first.bits != nullptr ? first.bits + i * kTile / 8 : nullptr, far_);
+    }
+  }
+
   void fold_piece(Tiles& tiles, int64_t start, int64_t length, std::byte* result) const {
     std::byte partials[kTilesInPiece * sizeof(Scalar)];
     int64_t count = 0;
@@ -130,13 +137,16 @@ class RowFolder {
       sums_->run(tiles, start, kTile, count, partials);
     } else if (const std::byte* values = tiles.in_place(start, length)) {
       count = length / kTile;
-      fold_tiles(fold_, values, count, partials);
-    } else if (takes_whole_tiles_ && has_mask) {
-      for (const auto [data, bits] = tiles.masked_in_place(start, length);
-           bits != nullptr && count < length / kTile; ++count) {
-        fold_.whole_tile(&partials[count * fold_.size], data + count * kTile * fold_.size,
-                         bits + count * kTile / 8, far_);
+      if (far_ && takes_whole_tiles_) {
+        fold_whole_tiles({values}, count, partials);
+      } else {
+        fold_tiles(fold_, values, count, partials);
       }
+    } else if (const auto masked =
+                   takes_whole_tiles_ ? tiles.masked_in_place(start, length) : Tiles::Masked();
+               masked.bits != nullptr) {
+      count = length / kTile;
+      fold_whole_tiles(masked, count, partials);
     }
     for (int64_t done = count * kTile; done < length; done += kTile) {
       const int64_t step = std::min(kTile, length - done);
