@@ -227,6 +227,28 @@ def test_a_graph_is_replayed_on_other_operands(formula):
     assert lamina.explain(formula, a, b, 2, 3) == lamina.explain(formula, b, a, 4, 5)
 
 
+def test_a_replay_names_the_functions_that_were_called():
+    a = asarray(RNG.random(9))
+    assert "pow, add" in lamina.explain(lambda x: x**2 + 1, a)
+    assert "square, add" in lamina.explain(lambda x: lamina.square(x) + 1, a)
+
+
+@pytest.mark.parametrize("size", [5, 70_000])
+def test_a_copy_of_bools_has_only_zeros_and_ones(size):
+    copy = asarray(np.full(size, 2, "u1").view("?")).copy()
+    same(np.asarray(copy).view("u1"), np.ones(size, "u1"))
+
+
+def test_lines_beyond_the_caches():
+    a = np.ma.array(RNG.integers(0, 1000, 6_400_003).astype("f8"))
+    a[::7] = np.ma.masked
+    a[4_000_001] = 1001
+    for x, expected in [(asarray(a.data), a.data), (asarray(a), a)]:
+        assert (x.sum().item(), x.max().item()) == (expected.sum(), 1001)
+    rows = a.data[:-3].reshape(-1, 8)
+    same(asarray(rows).sum(axis=1), rows.sum(axis=1))
+
+
 @pytest.mark.parametrize("dtype", ["i4", "f8"])
 @pytest.mark.parametrize("kind", ["random", "narrow", "mostly one", "misleading"])
 def test_rows_too_long_for_a_second_buffer(dtype, kind):

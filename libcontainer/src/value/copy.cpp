@@ -83,7 +83,8 @@ void copy_numbers(Node& copy, const Node& source, const LayoutOptions& layout) {
   std::byte* const to = copy.data.block->data();
   const std::byte* const from = source.data.block->data() + source.data.offset;
   const int64_t size = copy.data.block->size();
-  if (size <= kOneThread && copy.data.strides == source.data.strides) {
+  const bool keeps_bytes = source.tag != LAM_TAG_BOOL;  // which becomes 0 or 1
+  if (keeps_bytes && size <= kOneThread && copy.data.strides == source.data.strides) {
     std::memcpy(to, from, size);
   } else {
     const lam_type* const type = source.dtype.get();

@@ -89,6 +89,7 @@ std::shared_ptr<const Replay::Memory> Replay::recall() {
   if (pending.nodes().empty() || pending.nodes().size() > kMostNodes) return nullptr;
   for (const Node* node : pending.nodes()) {
     if (!is_plain_step(*node, root_.count)) return nullptr;
+    structure_.push_back(reinterpret_cast<uintptr_t>(node->function));
     structure_.push_back(reinterpret_cast<uintptr_t>(node->kernel));
     const lam_type* const* wanted = node->kernel->types.data();
     for (const Operand& operand : node->operands) {

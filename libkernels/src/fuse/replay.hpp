@@ -31,7 +31,7 @@ class Replay {
     const lam_array* array;  // a reference of its own, or null for a host number
     Scalar scalar;
   };
-  /// Each node's kernel, followed by a word for each of its operands.
+  /// Each node's function and kernel, followed by a word for each of its operands.
   using Structure = SmallVector<uintptr_t, 32>;
   struct Memory;
 
