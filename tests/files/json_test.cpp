@@ -365,3 +365,16 @@ TEST_CASE("GeoJSON loads as it is, and its points can be counted") {
   CHECK(numbers == 2 * 2366);
   CHECK(Json::parse(saved(map, "json")) == Json::parse(file_content(path)));
 }
+
+TEST_CASE("bytes and complex numbers load from objects of any length") {
+  const std::vector<std::byte> data(300'000, std::byte{7});
+  const Array blobs = Builder().begin_list().add_bytes(data).add_bytes({}).end().finish();
+  for (const char* format : {"json", "jsonl"}) {
+    const std::string text = save_bytes(blobs, {.format = format});
+    CHECK(load_bytes(text, {.format = format, .dtype = Type("bytes")}).equals(blobs));
+  }
+  const std::string gap(300'000, ' ');
+  CHECK(
+      json(R"({"z": {"real": 1)" + gap + R"(, "imag": 2)" + gap + "}}", "{z : complex64}")
+          .equals(Builder().begin_record().field("z").add(std::complex(1.0, 2.0)).end().finish()));
+}

@@ -75,11 +75,26 @@ class Splitter {
     if (*mark != (*stack_.back().bracket == '[' ? ']' : '}')) throw Malformed();
     end_item(mark, true);
     const bool was_opened = opened_ == stack_.size();
+    const std::string_view whole(stack_.back().bracket, mark + 1);
     stack_.pop_back();
     if (!was_opened) return;
     --opened_;
-    pieces_.push_back({Kind::kEnd, {}});
+    end_pieces(whole);
     if (!stack_.empty()) stack_.back() = {stack_.back().bracket, mark + 1, nullptr, true};
+  }
+
+  /// An object of one or two members may stand for bytes or a complex number, which the parser sees
+  /// only if it gets the object whole.
+  void end_pieces(std::string_view container) {
+    size_t first = pieces_.size() - 1;
+    while (pieces_[first].kind == Kind::kMembers) --first;
+    if (pieces_[first].kind == Kind::kBeginObject && pieces_.size() - first <= 3 &&
+        container.size() < UINT32_MAX) {
+      pieces_.resize(first);
+      pieces_.push_back({Kind::kValue, container});
+    } else {
+      pieces_.push_back({Kind::kEnd, {}});
+    }
   }
 
   void open_all() {

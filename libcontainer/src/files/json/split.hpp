@@ -22,7 +22,7 @@ struct Piece {
     kKey,      // `"key":`, before the beginning of a list or an object
     kItems,    // one or more items of a list, with the commas between them
     kMembers,  // likewise of an object
-    kValue     // the whole document
+    kValue     // the whole document, or a whole object
   };
   Kind kind;
   std::string_view text;
