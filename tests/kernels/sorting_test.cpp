@@ -148,6 +148,13 @@ TEST_CASE("ragged lists, records and missing values") {
   CHECK(texts("less", {levels, array(R"("a")")}) == "[true, null, false]");
 }
 
+TEST_CASE("a categorical may be optional and have the level NA too") {
+  const Array x = array(R"(["a", null, "b"])", "3 * ?categorical('b', NA, 'a')");
+  CHECK(texts("isin", {x, x[0]}) == texts("isin", {x.copy(Type("string")), "a"}));
+  CHECK(texts("argsort", {x}) == "[2, 0, 1]");
+  CHECK(texts("searchsorted", {x[Slice{.step = -2}], x[0]}) == "1");
+}
+
 TEST_CASE("sorts visit no lane of an array without elements") {
   const Array x = call("zeros", {0}).reshape({int64_t{1} << 40, 0});
   CHECK(call("sort", {x}).type().str() == "1099511627776 * 0 * float64");

@@ -74,8 +74,9 @@ Array flat_positions(const Array& values) {
   if (missing < 0) return positions;
   const Array dense = dense_numbers(positions, LAM_TAG_INT64);
   const auto* const position = data_of<const int64_t>(dense);
-  return with_validity(positions, make_validity(values.shape()[0],
-                                                [&](int64_t i) { return position[i] != missing; }));
+  const auto is_level = [&](int64_t i) { return position[i] != missing; };
+  // With validity of its own too, it would not be strided.
+  return plain(with_validity(positions, make_validity(values.shape()[0], is_level)));
 }
 
 /// A number finds a level of its own sort, or else an equal one of the other.
