@@ -110,7 +110,8 @@ Array like(const Array& model, const Type& dtype, Device device, const Maker& ma
     if (dtype || !(is_struct || is_wrapper) || !holds_lists(own)) {
       return make(Ints(values.shape()), dtype ? dtype : own, device);
     }
-    const Array present = without_validity(values);
+    // A copy drops the lists that lie under missing values.
+    const Array present = own.optional() ? without_validity(values.copy()) : values;
     std::vector<Column> fields;
     for (int64_t i = 0; is_struct && i < own.child_count(); ++i) {
       fields.push_back(
