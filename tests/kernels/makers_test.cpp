@@ -72,11 +72,11 @@ TEST_CASE("the makers at their edges") {
         R"([{"a": 1, "b": [1, 1]}, {"a": 1, "b": []}])");
 }
 
-}  // namespace
-}  // namespace lamina::test
-
 TEST_CASE("ones_like does not show the lengths of lists under a missing record") {
   const Array x = array(R"([{"a": [5]}, {"a": [6, 7]}])", "2 * {a : var * int8}");
   const Array masked = call("mask", {x, array("[true, false]")});
   CHECK(text(call("ones_like", {masked})) == R"([{"a": [1]}, {"a": []}])");
 }
+
+}  // namespace
+}  // namespace lamina::test
