@@ -150,7 +150,7 @@ TEST_CASE("ragged lists, records and missing values") {
 
 TEST_CASE("a categorical may be optional and have the level NA too") {
   const Array x = array(R"(["a", null, "b"])", "3 * ?categorical('b', NA, 'a')");
-  CHECK(texts("isin", {x, x[0]}) == texts("isin", {x.copy(Type("string")), "a"}));
+  CHECK(texts("isin", {x, x[0]}) == "[true, null, false]");
   CHECK(texts("argsort", {x}) == "[2, 0, 1]");
   CHECK(texts("searchsorted", {x[Slice{.step = -2}], x[0]}) == "1");
 }
