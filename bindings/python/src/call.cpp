@@ -76,7 +76,7 @@ bool is_single_value(PyObject* object) {
 class Arguments {
  public:
   /// With `defers`, the values are for lam_expr_call.
-  explicit Arguments(bool defers) : defers_(defers) {}
+  Arguments(std::span<PyObject* const> given, bool defers) : given_(given), defers_(defers) {}
   Arguments(const Arguments&) = delete;
   Arguments& operator=(const Arguments&) = delete;
   ~Arguments() {
@@ -154,7 +154,18 @@ class Arguments {
     return pointer_value(LAM_VALUE_ARRAY, array);
   }
 
-  lam_value make_array(PyObject* object, const lam_parameter& parameter) {
+  /// A list lies on no device, so it goes where the call's arrays are, if it can.
+  Array placed(const Array& list, Device gpu) const {
+    if (!gpu) gpu = gpu_among(given_);
+    try {
+      return moved(list, gpu);
+    } catch (const Error& error) {
+      if (error.kind() != LAM_ERROR_TYPE) throw;
+      return list;
+    }
+  }
+
+  lam_value make_array(PyObject* object, const lam_parameter& parameter, Device gpu = {}) {
     if (is_array(object)) return array_value(array_in(object), object, parameter);
     const bool is_output = (parameter.flags & LAM_PARAMETER_OUTPUT) != 0;
     Array array = is_output ? adopt(object, true) : to_array(object);
@@ -162,6 +173,7 @@ class Arguments {
       raise(PyExc_TypeError, "argument '%s' must be an array, not %s", parameter.name,
             class_name(object));
     }
+    if (is_sequence(object) && !accepts(parameter, LAM_VALUE_INTS)) array = placed(array, gpu);
     if (defers_ && !is_sequence(object) && !is_numpy_scalar(object)) {
       held().foreign.push_back(array.get());
     }
@@ -206,8 +218,9 @@ class Arguments {
     }
     if (!accepts(parameter, LAM_VALUE_ARRAYS)) return false;
     std::vector<const lam_array*>& arrays = held().array_lists.emplace_front();
+    const Device gpu = gpu_among(items);
     for (PyObject* item : items) {
-      arrays.push_back(static_cast<const lam_array*>(make_array(item, parameter).data));
+      arrays.push_back(static_cast<const lam_array*>(make_array(item, parameter, gpu).data));
     }
     value = pointer_value(LAM_VALUE_ARRAYS, arrays.data(), arrays.size());
     return true;
@@ -218,6 +231,7 @@ class Arguments {
     PyObject* object = nullptr;
   };
 
+  std::span<PyObject* const> given_;
   bool defers_;
   SmallVector<const lam_expr*, 3> exprs_;
   Work work_;
@@ -403,7 +417,7 @@ PyObject* Callee::call(std::span<PyObject* const> arguments, PyObject* names,
   const size_t name_count = names != nullptr ? PyTuple_GET_SIZE(names) : 0;
   const size_t count = arguments.size() - name_count;
   const bool defers = is_fusing();
-  Arguments converter(defers);
+  Arguments converter(arguments, defers);
   Values values;
   for (size_t i = 0; i < count; ++i) {
     const lam_parameter& parameter = at_position(i);

@@ -165,6 +165,14 @@ Device destination(nb::handle device) {
   return device.is_none() ? Device() : Device(find_device(destination_name(device)));
 }
 
+Device gpu_among(std::span<PyObject* const> objects) {
+  for (PyObject* object : objects) {
+    if (!is_array(object)) continue;
+    if (const Device gpu = Device(device_in(object)).processor()) return gpu;
+  }
+  return {};
+}
+
 Array moved(const Array& array, Device device) {
   if (array.device() == device) return array;
   return array_released(true, lam_array_to_device, array.get(), device.get());

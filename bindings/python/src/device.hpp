@@ -10,6 +10,8 @@ nb::object destination_name(nb::handle device);
 /// The same as a device. None is the CPU.
 Device destination(nb::handle device);
 
+/// The GPU of the first of these that is an array on one.
+Device gpu_among(std::span<PyObject* const> objects);
 /// The array itself if it is there, and otherwise a copy.
 Array moved(const Array& array, Device device);
 /// Returns once no queued work uses the array's memory.

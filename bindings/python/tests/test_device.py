@@ -224,6 +224,21 @@ def test_functions_agree_with_numpy(x):
     assert_array_equal(host(x)[:2], [[6, 2, 3, 4], [10, 9, 8, 7]])
 
 
+def test_lists_go_where_the_arrays_are(gpu):
+    x = lamina.array([1, 2], device=gpu)
+    for result, expected in [
+        (x + [10, 20], [11, 22]),  # noqa: RUF005  (it is no concatenation)
+        (lamina.subtract(range(11, 13), x), [10, 10]),
+        (lamina.concat([[0], x]), [0, 1, 2]),
+        (lamina.clip([0, 5], max=x), [0, 2]),
+        (lamina.take(x, [1, 0]), [2, 1]),
+        (lamina.repeat(x, [2, 1]), [1, 1, 2]),
+        (lamina.fuse(lambda x: x * 2 - [1, 1])(x), [1, 3]),
+        (lamina.records([[5, 6], x], ["a", "b"])["a"], [5, 6]),
+    ]:
+        assert (result.device, result.tolist()) == (gpu, expected)
+
+
 def test_a_pending_array_has_a_device(x):
     def spread(x):
         shifted = x - 1
