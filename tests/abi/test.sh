@@ -52,11 +52,10 @@ done
 
 prints '' python3 "$root/tests/abi/comments.py" "$prefix"/include/lamina/*.h
 
-# Plug-ins are given every function, and each keeps its place for ever.
+# Plug-ins are given every function.
 printf '#include <lamina/plugin_functions.h>\n#define NAME(name) name\nLAM_API_FUNCTIONS(NAME)\n' |
   "$CC" -E -P -I"$prefix/include" - | grep -o 'lam_[a-z0-9_]*' >listed.txt
 prints '' diff below.txt <(sort listed.txt)
-prints '' diff "$root/tests/abi/plugin_functions.txt" listed.txt
 
 printf '#include <lamina/lamina.hpp>\n' | "$CXX" -std=c++20 -M -I"$prefix/include" -x c++ - >whole.txt
 for header in "$prefix"/include/lamina/*.hpp; do

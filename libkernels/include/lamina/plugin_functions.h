@@ -1,5 +1,5 @@
-/* Every function of the C ABI, in the order of lam_api. A new one goes at the end, here and in
- * tests/abi/plugin_functions.txt; nothing ever moves, or plug-ins would call the wrong function. */
+/* Every function of the C ABI, in the order of lam_api. A new one goes at the end; nothing ever
+ * moves, or plug-ins would call the wrong function. */
 #ifndef LAMINA_PLUGIN_FUNCTIONS_H
 #define LAMINA_PLUGIN_FUNCTIONS_H
 
