@@ -11,6 +11,7 @@ struct lam_string {
 
 using namespace lamina;
 
+// NOLINTNEXTLINE(misc-redundant-expression): it is meant to be
 static_assert(LAM_VERSION_NUMBER == LAM_MAKE_VERSION(LAMINA_MAJOR, LAMINA_MINOR, LAMINA_PATCH),
               "lamina/base.h and CMakeLists.txt must have the same version");
 
