@@ -70,10 +70,11 @@ def test_links_resolve(page):
         assert not anchor or anchor in list(anchors(path)), path
 
 
-def test_the_readme_leads_to_every_page():
-    assert not {ROOT / page for page in PAGES[1:]} - {path for path, _ in links("README.md")}
+@pytest.mark.parametrize("page", PAGES[1:])
+def test_the_readme_leads_to(page):
+    assert ROOT / page in {path for path, _ in links("README.md")}
 
 
 def test_some_page_leads_to_every_example():
     linked = {path for page in PAGES for path, _ in links(page)}
-    assert not set(ROOT.glob("docs/examples/*.*")) - linked
+    assert [path.name for path in ROOT.glob("docs/examples/*.*") if path not in linked] == []
