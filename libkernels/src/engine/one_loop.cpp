@@ -19,7 +19,7 @@ void fill_line(std::byte* line, const std::byte* value) {
 bool OneLoop::take(const Program& program, std::span<const Line> lines) {
   using Step = Program::Step;
   const std::span<const Step> steps = program.steps();
-  if (steps.size() < 2 || program.fallible()) return false;
+  if (steps.size() < 2 || program.fallible() || program.calls_users()) return false;
   const std::span<const Step> loads = steps.first(steps.size() - 2);
   const Step& apply = steps[loads.size()];
   const Step& store = steps.back();

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <numeric>
 #include <optional>
@@ -26,6 +27,10 @@ constexpr size_t kFewSteps = 16;
 /// The size of a panel: what a transposed operand has of a block.
 constexpr int64_t kPanelBytes = 256 * 1024;
 constexpr int64_t kPanelRowBytes = 4096;
+/// Work is interrupted between tasks, so even one thread has none of many more nanoseconds.
+constexpr int64_t kLongestTask = 20'000'000;
+constexpr int64_t kMostTasks = 1 << 28;
+constexpr int64_t kWorthPolling = 200'000;
 
 thread_local bool is_unshared = false;
 
@@ -178,8 +183,11 @@ Unshared::~Unshared() { is_unshared = was_active_; }
 
 int64_t task_count(int64_t nanoseconds) {
   if (nanoseconds < kLeastShared || is_unshared) return 1;
+  // A call may be a long series of steps, each of which is a single task.
+  if (nanoseconds >= kWorthPolling) poll_interrupt();
   const int64_t threads = lam_thread_limit();
-  if (threads == 1) return 1;
+  const int64_t least = std::clamp<int64_t>(nanoseconds / kLongestTask, 1, kMostTasks);
+  if (threads == 1 || least > 16 * threads) return least;
   // A few tasks must come out even, or one thread ends long after the others.
   const int64_t tasks = std::min(2 * nanoseconds / kLeastShared, 16 * threads);
   return tasks > threads ? tasks - tasks % threads : tasks;
@@ -188,7 +196,8 @@ int64_t task_count(int64_t nanoseconds) {
 bool exceeds_caches(int64_t bytes) {
   constexpr int64_t kMiB = 1 << 20;
   if (bytes < 4 * kMiB) return false;
-  static const int64_t limit = [] {
+  static constinit std::atomic<int64_t> limit = 0;
+  if (limit.load(std::memory_order_relaxed) == 0) {
 #ifdef _SC_LEVEL3_CACHE_SIZE
     const int64_t reported = sysconf(_SC_LEVEL3_CACHE_SIZE);
 #else
@@ -196,9 +205,9 @@ bool exceeds_caches(int64_t bytes) {
 #endif
     // Work that half fits still gains more from the cache than from passing it by. A server reports
     // the whole of a cache that other cores, and other guests, use too.
-    return reported > 0 ? std::min(reported / 2 * 3, 48 * kMiB) : 8 * kMiB;
-  }();
-  return bytes > limit;
+    limit = reported > 0 ? std::min(reported / 2 * 3, 48 * kMiB) : 8 * kMiB;
+  }
+  return bytes > limit.load(std::memory_order_relaxed);
 }
 
 bool coincide(const View& input, const View& output, std::span<const int64_t> shape) {

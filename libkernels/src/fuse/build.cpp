@@ -127,16 +127,17 @@ std::vector<NodeRef> try_to_defer(const Request& request) {
 
 Array stand_in(const lam_type* dtype, size_t ndim) {
   using Table = std::array<std::array<Array, 2>, kTagLimit>;
-  static const Table* const numbers = [] {
+  static constinit Lazy<Table> made;
+  const Table& numbers = made.get([] {
     auto table = std::make_unique<Table>();
     for (const Tag tag : kPromotionOrder) {
       (*table)[tag] = {Array::empty(Type::primitive(tag)),
                        Array::empty(Type::primitive(tag, LAM_TYPE_OPTIONAL))};
     }
-    return table.release();
-  }();
+    return table;
+  });
   if (const Tag tag = lam_type_tag(dtype); ndim == 0 && is_number(tag)) {
-    return (*numbers)[tag][(lam_type_flags(dtype) & LAM_TYPE_OPTIONAL) != 0 ? 1 : 0];
+    return numbers[tag][(lam_type_flags(dtype) & LAM_TYPE_OPTIONAL) != 0 ? 1 : 0];
   }
   const Ints ones(ndim, 1);
   return Array::empty(Type::borrow(dtype), std::span(ones));

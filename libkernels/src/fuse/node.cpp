@@ -1,7 +1,5 @@
 #include "fuse/node.hpp"
 
-#include <pthread.h>
-
 #include <algorithm>
 
 #include "engine/arrays.hpp"
@@ -18,14 +16,12 @@ uint64_t next_serial() {
   return last.fetch_add(1, std::memory_order_relaxed) + 1;
 }
 
+constinit std::mutex graph;
+const HeldAcrossFork<graph> kForkHandlers;
+
 }  // namespace
 
-std::mutex& fuse::graph_mutex() {
-  static std::mutex mutex;
-  [[maybe_unused]] static const int registered =
-      pthread_atfork([] { mutex.lock(); }, [] { mutex.unlock(); }, [] { mutex.unlock(); });
-  return mutex;
-}
+std::mutex& fuse::graph_mutex() { return graph; }
 
 NodeRef lam_expr::make(Kind kind, const lam_function* function, Type dtype,
                        std::span<const int64_t> shape) {

@@ -48,6 +48,8 @@ struct Product {
 /// size.
 constexpr int64_t kLongest = int64_t{1} << 20;
 
+constexpr double kFlopsWorthPolling = 1e8;
+
 /// The matrix itself if BLAS can read it, and otherwise a copy.
 blas::Factor factor_of(const Matrix& matrix, int64_t size, Scratch& scratch) {
   if (const auto lines = dense_lines(matrix, size, std::numeric_limits<blas::Int>::max())) {
@@ -112,7 +114,7 @@ void multiply_with_blas(const blas::Routines& blas, const Product& product, int6
   for (int64_t i = 0; i < c.rows; i += height) {
     for (int64_t j = 0; j < c.columns; j += side) {
       for (int64_t p = 0; p < a.columns; p += depth) {
-        if (i + j + p > 0) poll_between_routines();
+        if (product.flops() > kFlopsWorthPolling) poll_between_routines();
         multiply_part(blas, a.some_rows(i, height).some_columns(p, depth),
                       b.some_rows(p, depth).some_columns(j, side),
                       c.some_rows(i, height).some_columns(j, side), p > 0, p + depth >= a.columns,

@@ -28,13 +28,13 @@ const Table* table_or_default(const lam_table* table) noexcept {
 }  // namespace
 
 Table& default_table() {
-  static Table* const table = [] {
+  static constinit Lazy<Table> table;
+  return table.get([] {
     auto filled = std::make_unique<Table>();
     filled->is_lasting = true;
     add_builtins(*filled);
-    return filled.release();
-  }();
-  return *table;
+    return filled;
+  });
 }
 
 }  // namespace lamina

@@ -4,7 +4,6 @@
 #include <array>
 #include <atomic>
 #include <memory>
-#include <mutex>
 #include <string_view>
 #include <vector>
 
@@ -12,7 +11,7 @@
 #include "registry/append_list.hpp"
 #include "registry/function.hpp"
 
-/// Reading takes no lock. Once other threads can see it, a writer holds `writing`.
+/// Reading takes no lock. Once other threads can see it, one thread writes at a time.
 struct lam_table {
  public:
   const lam_function& add(lamina::Definition definition);
@@ -26,9 +25,7 @@ struct lam_table {
   const lam_function* lookup(std::string_view name) const noexcept;
   const lamina::AppendList<std::unique_ptr<lam_function>>& functions() const { return functions_; }
 
-  /// Recursive, since a plug-in registers while it is being loaded.
-  std::recursive_mutex writing;
-  std::vector<void*> plugins;  // the libraries that have been loaded into it
+  std::vector<void*> plugins;  // the libraries that have been loaded into it; needs the Turn
   mutable lamina::RefCount references;
   bool is_lasting = false;  // it is the default table
 
