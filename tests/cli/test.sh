@@ -171,6 +171,10 @@ is_writing() { [[ $(readlink /proc/"$1"/fd/*) == */small/* ]]; }
 prints 130 interrupt is_writing eval -w format=json -o small/kept.csv 'broadcast_to(0, 10**9)'
 prints old cat small/kept.csv
 prints kept.csv ls -A small
+# This sum would take hours. The second thread shows that it has begun.
+is_computing() { [[ $(cat /proc/"$1"/task/*/comm) == lamina*lamina* ]]; }
+LAMINA_NUM_THREADS=2 prints 130 interrupt is_computing \
+  eval 'sum(broadcast_to(arange(4096), (10**11, 4096)), axis=0)'
 
 # ---- tools/run ----
 

@@ -185,7 +185,7 @@ PyObject* wrap(Array array, PyTypeObject* cls) noexcept {
   object->weak_references = nullptr;
   object->expr = nullptr;
   object->position = -1;
-  object->is_long = object->is_shared = false;
+  object->is_long = object->is_shared = object->is_abandoned = false;
   return &object->head;
 }
 

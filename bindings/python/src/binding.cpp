@@ -14,6 +14,9 @@ namespace lamina::python {
 namespace {
 
 nb::object exception_for(const Error& error) {
+  if (error.kind() == LAM_ERROR_CANCELLED) {
+    if (nb::object raised = take_interruption()) return raised;
+  }
   // A message may quote a file's name or its damaged content.
   const nb::object message = own(PyUnicode_DecodeUTF8(
       error.what(), static_cast<Py_ssize_t>(std::strlen(error.what())), "backslashreplace"));

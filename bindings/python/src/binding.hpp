@@ -14,6 +14,7 @@
 
 #include "lamina/array.hpp"
 #include "lamina/expr.h"
+#include "lamina/interrupt.h"
 
 namespace nb = nanobind;
 
@@ -35,6 +36,7 @@ struct ArrayObject {
   int64_t position;  // in the list of pending arrays, or -1
   bool is_long;
   bool is_shared;
+  bool is_abandoned;
 };
 
 extern PyTypeObject* type_class;
@@ -184,6 +186,28 @@ class Work {
 /// Takes the GIL back. If the interpreter has ended meanwhile, the thread sleeps for good.
 void restore_gil(PyThreadState* state) noexcept;
 
+/// One call without the GIL. Signal handlers run during it, and one that raises stops it.
+class LongCall {
+ public:
+  LongCall() noexcept;
+  LongCall(const LongCall&) = delete;
+  LongCall& operator=(const LongCall&) = delete;
+  /// Takes the GIL back, and passes the call's result on.
+  lam_error* end(lam_error* error) noexcept;
+
+ private:
+  static lam_bool goes_on(void* context) noexcept;
+
+  lam_interrupt outer_;
+  PyThreadState* state_;
+  PyObject* raised_ = nullptr;
+};
+
+/// The exception for a LAM_ERROR_CANCELLED that a handler caused, or else null.
+nb::object take_interruption() noexcept;
+/// How many of this thread's calls a handler has stopped.
+int64_t interruption_count() noexcept;
+
 /// If a device lacks memory, releases the error, collects Python's garbage and says so.
 bool collect_for(lam_error* error) noexcept;
 
@@ -197,9 +221,9 @@ template <class Function, class... Arguments>
 lam_error* call_released(bool is_long, Function function, Arguments... arguments) noexcept {
   is_long = is_long || kernels_take_gil;
   for (bool may_retry = true;; may_retry = false) {
-    PyThreadState* const state = is_long ? PyEval_SaveThread() : nullptr;
-    lam_error* const error = function(arguments...);
-    if (is_long) restore_gil(state);
+    // The object of a call is evaluated before its arguments.
+    lam_error* const error =
+        is_long ? LongCall().end(function(arguments...)) : function(arguments...);
     if (error == nullptr || !may_retry || !collect_for(error)) return error;
   }
 }

@@ -1,5 +1,4 @@
 // Loading and saving.
-#include <chrono>
 #include <vector>
 
 #include "convert.hpp"
@@ -20,11 +19,11 @@ const char* optional_text(nb::handle text) {
 
 const char* path_of(const nb::bytes& path) { return c_string({path.c_str(), path.size()}); }
 
-/// One load or save, which runs without the GIL and which Ctrl-C stops.
-class FileCall {
+/// The options of one load or save.
+class Request {
  public:
   /// `request` is a lamina._files.Request, whose members the options borrow.
-  explicit FileCall(nb::handle request)
+  explicit Request(nb::handle request)
       : type_(to_optional_type(request.attr("type"))),
         dtype_(to_optional_type(request.attr("dtype"))) {
     for (const nb::handle pair : request.attr("settings")) {
@@ -36,58 +35,17 @@ class FileCall {
     options_.setting_count = std::ssize(settings_);
     options_.type = type_.get();
     options_.dtype = dtype_.get();
-    options_.progress = keep_going;
-    options_.progress_context = this;
   }
-  FileCall(const FileCall&) = delete;
-  FileCall& operator=(const FileCall&) = delete;
+  Request(const Request&) = delete;
+  Request& operator=(const Request&) = delete;
 
-  const lam_file_options* options() const { return &options_; }
-
-  void run(auto function, auto... arguments) {
-    state_ = PyEval_SaveThread();
-    lam_error* error = function(arguments...);
-    restore_gil(state_);
-    if (interrupted_) {
-      lam_error_release(error);
-      throw nb::python_error();
-    }
-    check(error);
-  }
-
-  Array load(auto function, auto source) {
-    lam_array* made = nullptr;
-    try {
-      run(function, source, options(), &made);
-    } catch (...) {
-      lam_array_release(made);
-      throw;
-    }
-    return Array::adopt(made);
-  }
+  const lam_file_options* get() const { return &options_; }
 
  private:
-  using Clock = std::chrono::steady_clock;
-
-  static lam_bool keep_going(void* context, int64_t, int64_t) noexcept {
-    FileCall& call = *static_cast<FileCall*>(context);
-    // Each look may have to wait for a busy thread to give up the GIL.
-    if (!call.interrupted_ && Clock::now() - call.last_look_ > std::chrono::milliseconds(100)) {
-      restore_gil(call.state_);
-      call.interrupted_ = PyErr_CheckSignals() != 0;
-      call.state_ = PyEval_SaveThread();
-      call.last_look_ = Clock::now();
-    }
-    return call.interrupted_ ? 0 : 1;
-  }
-
   Type type_;
   Type dtype_;
   std::vector<lam_setting> settings_;
   lam_file_options options_ = default_options<lam_file_options>();
-  PyThreadState* state_ = nullptr;
-  Clock::time_point last_look_ = Clock::now();
-  bool interrupted_ = false;
 };
 
 }  // namespace
@@ -97,24 +55,17 @@ void bind_files(nb::module_& module) {
     check(call_released(true, lam_table_load_plugin, nullptr, path_of(path)));
   });
   module.def("load_path", [](const nb::bytes& path, nb::handle request) {
-    return FileCall(request).load(lam_load, path_of(path));
+    return array_released(true, lam_load, path_of(path), Request(request).get());
   });
   module.def("load_bytes", [](nb::handle data, nb::handle request) {
-    return FileCall(request).load(lam_load_block, block_of(data).get());
+    return array_released(true, lam_load_block, block_of(data).get(), Request(request).get());
   });
   module.def("save_path", [](const Array& array, const nb::bytes& path, nb::handle request) {
-    FileCall call(request);
-    call.run(lam_save, path_of(path), array.get(), call.options());
+    check(call_released(true, lam_save, path_of(path), array.get(), Request(request).get()));
   });
   module.def("save_bytes", [](const Array& array, nb::handle request) {
-    FileCall call(request);
     lam_block* made = nullptr;
-    try {
-      call.run(lam_save_block, array.get(), call.options(), &made);
-    } catch (...) {
-      lam_block_release(made);
-      throw;
-    }
+    check(call_released(true, lam_save_block, array.get(), Request(request).get(), &made));
     const Block block = Block::adopt(made);
     return bytes_of(block.get(), 0, block.size());
   });

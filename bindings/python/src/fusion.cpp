@@ -48,6 +48,18 @@ void unlist(ArrayObject& object) noexcept {
   object.position = -1;
 }
 
+/// After an interrupt, this thread's long work is not taken up again. Nor can it be left for later,
+/// when its operands may have changed.
+void abandon_long_work() noexcept {
+  for (size_t i = pending.size(); i-- > 0;) {
+    ArrayObject& object = *pending[i].object;
+    if (pending[i].maker != &scope || !object.is_long || lam_expr_array(object.expr) != nullptr)
+      continue;
+    object.is_abandoned = true;
+    unlist(object);
+  }
+}
+
 /// The listed arrays of one thread or of all, kept alive while the GIL is released.
 class Batch {
  public:
@@ -73,13 +85,19 @@ class Batch {
   template <class Function, class... Arguments>
   void run(Function function, Arguments... arguments) const {
     if (exprs_.empty()) return;
+    const int64_t interruptions = interruption_count();
     lam_error* const error =
         call_released(is_long_, function, exprs_.data(), std::ssize(exprs_), arguments...);
+    if (error != nullptr && lam_error_kind(error) == LAM_ERROR_CANCELLED) check(error);
     for (PyObject* object : objects_) {
       // An error is raised once. After that, only an array that has it raises it again.
       try {
         if (error != nullptr || pending_in(object) == nullptr) array_in(object);
       } catch (const std::exception&) {
+        if (interruption_count() != interruptions) {
+          lam_error_release(error);
+          throw;
+        }
         unlist(fields_of(object));
       }
     }
@@ -115,11 +133,17 @@ class FusedCall {
     nb::object result;
     try {
       result = call(function, arguments, keywords);
-    } catch (const nb::python_error&) {
+    } catch (const nb::python_error& error) {
+      if (interruption_count() != interruptions_ || !error.matches(PyExc_Exception)) {
+        abandon_long_work();
+      }
       // The arrays that the function leaves behind must not change later either.
+      const int64_t interruptions = interruption_count();
       try {
         finish();
-      } catch (const std::exception&) {  // the function's own error is the one to report
+      } catch (const std::exception&) {
+        // Otherwise the function's own error is the one to report.
+        if (interruption_count() != interruptions) throw;
       }
       throw;
     }
@@ -159,6 +183,17 @@ class FusedCall {
   }
 
   void finish() const {
+    try {
+      evaluate_leftovers();
+    } catch (const Error& error) {
+      if (error.kind() != LAM_ERROR_CANCELLED) throw;
+      abandon_long_work();
+      evaluate_leftovers();
+      throw;
+    }
+  }
+
+  void evaluate_leftovers() const {
     if (scope.depth == 1 || scope.history != outer_history_) {
       return Batch(&scope).run(lam_expr_evaluate);
     }
@@ -168,6 +203,7 @@ class FusedCall {
   }
 
   std::vector<Expr>* outer_history_;
+  int64_t interruptions_ = interruption_count();
   std::vector<Array> views_;
   std::vector<Exposure> trusted_;  // of the memory of those views
 };
@@ -233,13 +269,16 @@ void drop_expression(ArrayObject& object) noexcept {
 }
 
 lam_array* evaluate_pending(ArrayObject& object) {
+  if (object.is_abandoned) {
+    raise(PyExc_RuntimeError, "this array has no values: its fused function was interrupted");
+  }
   // While the GIL is released, another thread may evaluate it too, or give it another expression.
   while (object.expr != nullptr) {
     const Expr expr = Expr::borrow(object.expr);
     const lam_expr* const handle = expr.get();
     lam_error* const error =
         call_released(object.is_long && expr.pending(), lam_expr_evaluate, &handle, 1);
-    if (error != nullptr) unlist(object);
+    if (error != nullptr && lam_error_kind(error) != LAM_ERROR_CANCELLED) unlist(object);
     check(error);
     if (object.expr != handle) continue;
     object.array = evaluated(expr).release();

@@ -14,10 +14,12 @@ extern int fusing_threads;
 bool this_thread_fuses() noexcept;
 inline bool is_fusing() noexcept { return fusing_threads > 0 && this_thread_fuses(); }
 
-/// The expression of an Array if that is pending, and otherwise null.
+/// The expression of an Array if that is pending and may still be used, and otherwise null.
 inline lam_expr* pending_in(nb::handle object) noexcept {
-  lam_expr* const expr = reinterpret_cast<ArrayObject*>(object.ptr())->expr;
-  return expr != nullptr && lam_expr_array(expr) == nullptr ? expr : nullptr;
+  const auto& fields = *reinterpret_cast<ArrayObject*>(object.ptr());
+  lam_expr* const expr = fields.expr;
+  return expr != nullptr && !fields.is_abandoned && lam_expr_array(expr) == nullptr ? expr
+                                                                                    : nullptr;
 }
 
 /// Tells this thread's fused function of work that is worth releasing the GIL for.

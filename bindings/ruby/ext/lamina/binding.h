@@ -66,9 +66,9 @@ enum { LONG_WORK = 1 << 16 /* elements */ };
 /* One call of the library, which touches no Ruby object. */
 typedef lam_error* (*Step)(void* const* arguments);
 
-/* Runs a step, without the GVL if `is_long`. It may raise before the step, but never after it.
- * Unless `interrupted` is NULL, it is set when the thread has a signal or an exception waiting. */
-lam_error* run_once(bool is_long, Step step, void* const* arguments, _Atomic bool* interrupted);
+/* Runs a step, without the GVL if `is_long`. It raises for an interrupt, before the step or once
+ * that has been stopped, and has then released the step's error. */
+lam_error* run_once(bool is_long, Step step, void* const* arguments);
 /* The same, but if memory runs out it collects garbage and tries once more. */
 lam_error* run_step(bool is_long, Step step, void* const* arguments);
 

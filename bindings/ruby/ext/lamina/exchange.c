@@ -38,14 +38,13 @@ static VALUE from_arrow(VALUE module, VALUE cls, VALUE schema, VALUE data) {
   const VALUE result = new_array(cls);
   lam_array** out = &fields_of(result)->array;
   return imported(result, run_once(true, from_arrow_step,
-                                   ARGUMENTS(address_of(schema), address_of(data), out), NULL));
+                                   ARGUMENTS(address_of(schema), address_of(data), out)));
 }
 
 static VALUE from_arrow_stream(VALUE cls, VALUE stream) {
   const VALUE result = new_array(cls);
   lam_array** out = &fields_of(result)->array;
-  return imported(result,
-                  run_once(true, from_stream_step, ARGUMENTS(address_of(stream), out), NULL));
+  return imported(result, run_once(true, from_stream_step, ARGUMENTS(address_of(stream), out)));
 }
 
 static VALUE from_dlpack(VALUE cls, VALUE tensor) {

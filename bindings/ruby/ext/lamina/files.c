@@ -1,4 +1,4 @@
-/* Loading and saving. These run without the GVL, and Ctrl-C or Thread#raise stops them. */
+/* Loading and saving. */
 #include <string.h>
 
 #include "binding.h"
@@ -6,12 +6,7 @@
 typedef struct {
   Scratch scratch;
   lam_file_options options;
-  _Atomic bool interrupted;
 } FileCall;
-
-static lam_bool keep_going(void* context, int64_t done, int64_t total) {
-  return !((FileCall*)context)->interrupted;
-}
 
 /* `request` is an Array of the format, the name, the type, the dtype, and then the names and values
  * of the settings by turns. */
@@ -34,23 +29,6 @@ static void read_request(FileCall* call, VALUE request) {
   options->settings = settings;
 }
 
-/* Ruby cannot be asked what an interrupt is without the risk of its raising through the library.
- * So any interrupt cancels the step, which must be one that can be repeated. If that turns out to
- * be harmless, as a trapped signal is, the step runs again, and this time to its end. */
-static void run_interruptibly(FileCall* call, Step step, void* const* arguments) {
-  call->options.progress = keep_going;
-  call->options.progress_context = call;
-  lam_error* error = run_once(true, step, arguments, &call->interrupted);
-  const int32_t kind = lam_error_kind(error);
-  if (kind == LAM_ERROR_CANCELLED || kind == LAM_ERROR_MEMORY) {
-    lam_error_release(error);
-    rb_thread_check_ints();
-    call->options.progress = NULL;
-    error = run_step(true, step, arguments);
-  }
-  check(error);
-}
-
 static lam_error* load_step(void* const* a) { return lam_load(a[0], a[1], a[2]); }
 static lam_error* load_block_step(void* const* a) { return lam_load_block(a[0], a[1], a[2]); }
 static lam_error* save_step(void* const* a) { return lam_save(a[0], a[1], a[2]); }
@@ -58,7 +36,7 @@ static lam_error* save_block_step(void* const* a) { return lam_save_block(a[0], 
 
 static VALUE load_from(FileCall* call, Step step, const void* source) {
   const VALUE result = new_array(array_class);
-  run_interruptibly(call, step, ARGUMENTS(source, &call->options, &fields_of(result)->array));
+  RUN(true, step, source, &call->options, &fields_of(result)->array);
   count_bytes(fields_of(result));
   scratch_end(&call->scratch);
   return result;
@@ -86,7 +64,7 @@ static VALUE save_path(VALUE module, VALUE object, VALUE path, VALUE request) {
   FileCall call = {0};
   read_request(&call, request);
   const char* target = scratch_c_string(&call.scratch, path);
-  run_interruptibly(&call, save_step, ARGUMENTS(target, array_in(object), &call.options));
+  RUN(true, save_step, target, array_in(object), &call.options);
   scratch_end(&call.scratch);
   return Qnil;
 }
@@ -95,7 +73,7 @@ static VALUE save_bytes(VALUE module, VALUE object, VALUE request) {
   FileCall call = {0};
   read_request(&call, request);
   lam_block** block = scratch_block(&call.scratch);
-  run_interruptibly(&call, save_block_step, ARGUMENTS(array_in(object), &call.options, block));
+  RUN(true, save_block_step, array_in(object), &call.options, block);
   const VALUE bytes = rb_str_new(lam_block_data(*block), lam_block_size(*block));
   scratch_end(&call.scratch);
   return bytes;

@@ -192,7 +192,7 @@ static lam_error* kernel_step(void* const* a) { return lam_table_add_kernel(NULL
 
 static VALUE load_plugin(VALUE module, VALUE path) {
   Scratch scratch = {0};
-  check(run_once(true, plugin_step, ARGUMENTS(scratch_c_string(&scratch, path)), NULL));
+  check(run_once(true, plugin_step, ARGUMENTS(scratch_c_string(&scratch, path))));
   scratch_end(&scratch);
   return Qnil;
 }

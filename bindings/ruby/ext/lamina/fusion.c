@@ -140,7 +140,7 @@ void before_write(VALUE object, const lam_array* target) {
     exprs[count++] = fields->expr;
     is_long |= fields->is_long;
   }
-  lam_error* error = run_once(is_long, readers_step, ARGUMENTS(exprs, &count, target), NULL);
+  lam_error* error = run_once(is_long, readers_step, ARGUMENTS(exprs, &count, target));
   scratch_end(&scratch);
   if (error != NULL) {
     lam_error_release(error);

@@ -1,41 +1,82 @@
-/* Running the library's calls without the Global VM Lock. */
+/* Running the library's calls without the Global VM Lock, and stopping them for an interrupt.
+ *
+ * When Ruby has an interrupt waiting, the library's check takes the GVL and lets Ruby handle it. If
+ * that raises or kills, the jump is held until the call has ended. Otherwise the call goes on. */
 #include "binding.h"
 
 /* It needs ruby.h. */
 #include <ruby/thread.h>
 
+/* Ruby exports it, for Fiddle, but only its latest headers declare it. */
+int ruby_thread_has_gvl_p(void); /* NOLINT(readability-redundant-declaration) */
+
+enum { BETWEEN_LOOKS = 20000000 /* nanoseconds */ };
+
 typedef struct {
   Step step;
   void* const* arguments;
+  VALUE thread;
   lam_error* error;
   bool is_done;
+  int jump;    /* the state for rb_jump_tag, or 0 */
+  int overrun; /* the same for a jump that has left the thread with the GVL */
 } Job;
 
-static void* perform(void* context) {
-  Job* job = context;
-  job->error = job->step(job->arguments);
-  job->is_done = true;
+static VALUE handle_interrupts(VALUE unused) {
+  rb_thread_check_ints();
+  return Qnil;
+}
+
+static void* handle_with_gvl(void* job) {
+  rb_protect(handle_interrupts, Qnil, &((Job*)job)->jump);
   return NULL;
 }
 
-static void note_interrupt(void* flag) { *(_Atomic bool*)flag = true; }
+static VALUE visit_ruby(VALUE job) {
+  rb_thread_call_with_gvl(handle_with_gvl, (void*)job);
+  return Qnil;
+}
 
-lam_error* run_once(bool is_long, Step step, void* const* arguments, _Atomic bool* interrupted) {
+static lam_bool goes_on(void* context) {
+  Job* job = context;
+  if (job->jump != 0 || job->overrun != 0) return false;
+  /* With the GVL, this is a short call that a kernel written in Ruby has made. */
+  if (!rb_thread_interrupted(job->thread) || ruby_thread_has_gvl_p()) return true;
+  /* Ruby handles interrupts again just before it gives the GVL back. A second exception would jump
+   * from there, through the library. */
+  rb_protect(visit_ruby, (VALUE)job, &job->overrun);
+  return job->jump == 0 && job->overrun == 0;
+}
+
+static void* perform(void* context) {
+  Job* job = context;
+  lam_interrupt interrupt = {goes_on, job, BETWEEN_LOOKS};
+  lam_interrupt_swap(&interrupt);
+  job->error = job->step(job->arguments);
+  lam_interrupt_swap(&interrupt);
+  job->is_done = true;
+  if (job->jump != 0 || job->overrun != 0) lam_error_release(job->error);
+  /* Returning would take the GVL a second time. */
+  if (job->overrun != 0) rb_jump_tag(job->overrun);
+  return NULL;
+}
+
+lam_error* run_once(bool is_long, Step step, void* const* arguments) {
   if (!is_long) return step(arguments);
-  Job job = {step, arguments, NULL, false};
+  Job job = {.step = step, .arguments = arguments, .thread = rb_thread_current()};
   for (;;) {
     /* With RB_NOGVL_INTR_FAIL, Ruby skips the job if an interrupt waits, and raises nothing. */
-    rb_nogvl(perform, &job, interrupted != NULL ? note_interrupt : NULL, (void*)interrupted,
-             RB_NOGVL_INTR_FAIL | (interrupted != NULL ? RB_NOGVL_UBF_ASYNC_SAFE : 0));
+    rb_nogvl(perform, &job, NULL, NULL, RB_NOGVL_INTR_FAIL);
+    if (job.jump != 0) rb_jump_tag(job.jump);
     if (job.is_done) return job.error;
     rb_thread_check_ints();
   }
 }
 
 lam_error* run_step(bool is_long, Step step, void* const* arguments) {
-  lam_error* error = run_once(is_long, step, arguments, NULL);
+  lam_error* error = run_once(is_long, step, arguments);
   if (error == NULL || lam_error_kind(error) != LAM_ERROR_MEMORY) return error;
   lam_error_release(error);
   rb_gc();
-  return run_once(is_long, step, arguments, NULL);
+  return run_once(is_long, step, arguments);
 }
