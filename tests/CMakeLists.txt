@@ -33,6 +33,7 @@ target_include_directories(test-exchange SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 include(Scripts.cmake)
 include(fuzz/Fuzz.cmake)
 lamina_test(kernels Lamina::kernels)
+lamina_test(threads Lamina::kernels)
 # The longest go first, so that no core waits long for the last.
 set_tests_properties(kernels files PROPERTIES COST 100)
 
