@@ -160,3 +160,10 @@ TEST_CASE("a long table and a matrix read back equal from CSV") {
   const Array matrix = array("[[1.5, null, 7.038531e-26], [null, null, null]]", "2 * 3 * ?float32");
   CHECK(same(csv(saved(matrix, "csv"), {}, "?float32"), matrix));
 }
+
+TEST_CASE("a single column may be named like Excel's sep line") {
+  const Array table = array(R"([{"sep=;": "a;b"}, {"sep=;": "c"}])");
+  CHECK(saved(table, "csv") == "sep=,\n\"sep=;\"\n\"a;b\"\nc\n");
+  CHECK(same(csv(saved(table, "csv")), table));
+  CHECK(same(load_bytes(saved(table, "tsv"), {.format = "tsv"}), table));
+}

@@ -268,6 +268,12 @@ bool is_total_label(std::string_view text) {
   return is_among(text, {"total", "totals", "grand total", "sum", "summe", "gesamt"});
 }
 
+bool names_delimiter(std::string_view line) {
+  return starts_any_case(line, "sep=") && line.size() > 4 &&
+         line.find_first_not_of(line[4], 4) == std::string_view::npos &&
+         std::string_view(",;\t|:^~ ").find(line[4]) != std::string_view::npos;
+}
+
 bool is_plain_name(std::string_view name, const Dialect& dialect) {
   return !has_structure(name, dialect) &&
          (is_letter(name[0]) || name[0] == '_' || !is_ascii(name[0])) &&

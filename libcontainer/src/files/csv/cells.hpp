@@ -82,6 +82,9 @@ bool needs_apostrophe(std::string_view text, const Dialect& dialect);
 /// The text that a cell stands for. It may be in `storage`.
 std::string_view content(const Cell& cell, const Dialect& dialect, std::string& storage);
 
+/// Whether it is Excel's `sep=;`, whose fifth character is the delimiter.
+bool names_delimiter(std::string_view line);
+
 /// Whether it is a word that heads a row of totals.
 bool is_total_label(std::string_view text);
 

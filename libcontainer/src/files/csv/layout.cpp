@@ -160,9 +160,7 @@ class Surveyor {
     }
     std::string_view line = first_line();
     if (line.starts_with('"') && line.ends_with('"')) line = line.substr(1, line.size() - 2);
-    if (starts_any_case(line, "sep=") && line.size() > 4 &&
-        line.find_first_not_of(line[4], 4) == std::string_view::npos &&
-        std::string_view(",;\t|:^~ ").find(line[4]) != std::string_view::npos) {
+    if (names_delimiter(line)) {
       if (!settings_.text("delimiter")) dialect_.delimiter = line[4];
       drop_line();
     }

@@ -69,6 +69,11 @@ class Writer {
       : table_(table), dialect_(dialect), missing_(missing), out_(out) {}
 
   void write_header() {
+    // A reader would take this header for such a line, unless there is one before it.
+    if (table_.named && table_.width == 1 && names_delimiter(table_.names[0])) {
+      const std::string line = std::string("sep=") + dialect_.delimiter;
+      out_.add(names_delimiter(line) ? line + '\n' : "sep=,\n");
+    }
     for (int64_t i = 0; i < table_.width; ++i) {
       const std::string name =
           table_.named ? table_.names[static_cast<size_t>(i)] : fmt::format("column_{}", i + 1);
