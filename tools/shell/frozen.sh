@@ -5,10 +5,10 @@
 
 # compare_list NAME [OPTION...] -- LISTER...
 compare_list() {
-  local name=$1 options=() listing
-  while shift && [[ $1 != -- ]]; do options+=("$1"); done
+  local name=$1 switches=() listing
+  while shift && [[ $1 != -- ]]; do switches+=("$1"); done
   listing=$("${@:2}") || return
-  "$python" tests/frozen/compare.py "${options[@]}" "tests/frozen/lists/$name.tsv" <<<"$listing"
+  "$python" tests/frozen/compare.py "${switches[@]}" "tests/frozen/lists/$name.tsv" <<<"$listing"
 }
 
 # test_frozen [--record]
