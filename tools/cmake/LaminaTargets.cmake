@@ -54,6 +54,7 @@ function(lamina_library name)
            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
     PRIVATE src)
   target_compile_options(${target} PRIVATE -fno-plt -fno-semantic-interposition)
+  # It is never unloaded, since threads call into it as they end.
   target_link_options(${target} PRIVATE
     LINKER:--version-script=${exports} LINKER:-Bsymbolic-functions)
   target_link_libraries(${target} PRIVATE lamina-support)

@@ -23,7 +23,7 @@ const backend::Module& load_module() {
          "build again",
          path);
   }
-  void* const library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* const library = open_module(path);
   const void* const symbol = library != nullptr ? dlsym(library, backend::kModuleSymbol) : nullptr;
   if (symbol == nullptr) {
     fail(LAM_ERROR_DEVICE, "the back end cannot be loaded: {}",

@@ -2,6 +2,7 @@
 #include "preview/sheet.hpp"
 
 #include <algorithm>
+#include <cerrno>
 #include <clocale>
 #include <cwchar>
 
@@ -23,17 +24,25 @@ bool is_control(char32_t code) {
          code == 0x200F || (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
 }
 
+/// Null if the system has none.
+locale_t utf8_locale() {
+  static const locale_t locale = [] {
+    errno = 0;
+    const locale_t made = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+    if (made == nullptr && errno == ENOMEM) throw std::bad_alloc();
+    return made;
+  }();
+  return locale;
+}
+
 /// Escapes and measures text. The C library knows the widths of characters, but tells them only in
 /// a UTF-8 locale, so this gives the calling thread one for as long as it lives.
 class Typesetter {
  public:
-  Typesetter() : utf8_(newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr)), previous_(uselocale(utf8_)) {}
+  Typesetter() : previous_(uselocale(utf8_locale())) {}
   Typesetter(const Typesetter&) = delete;
   Typesetter& operator=(const Typesetter&) = delete;
-  ~Typesetter() {
-    uselocale(previous_);
-    if (utf8_ != nullptr) freelocale(utf8_);
-  }
+  ~Typesetter() { uselocale(previous_); }
 
   /// One line, cut to the limit.
   Shown line(std::string_view text, int64_t limit = INT64_MAX) const {
@@ -84,7 +93,6 @@ class Typesetter {
     return std::max<size_t>(size, 1);
   }
 
-  locale_t utf8_;
   locale_t previous_;
 };
 

@@ -19,10 +19,12 @@ struct lam_reader {
     if (head_ < 0 || tail_ < 0) fail(LAM_ERROR_VALUE, "'head' and 'tail' cannot be negative");
   }
 
+  /// It moves on only once an event is complete, so that a failure skips nothing.
   const lam_event& next() {
     event_ = {sizeof event_, LAM_EVENT_END, 0, nullptr, 0, nullptr, nullptr};
-    if (!std::exchange(started_, true)) {
+    if (!started_) {
       value({&array_->root});
+      started_ = true;
       return event_;
     }
     while (!frames_.empty() && frames_.back().next == frames_.back().range.length) {
@@ -33,7 +35,7 @@ struct lam_reader {
     if (frame.spot.is_list()) {
       items(frame);
     } else {
-      value(frame.spot.child(frame.range[frame.next++]));
+      take(frame.spot.child(frame.range[frame.next]));
     }
     return event_;
   }
@@ -69,9 +71,15 @@ struct lam_reader {
       numbers(lane, std::min(end - frame.next, kRun));
       frame.next += event_.count;
     } else {
-      ++frame.next;
-      value(lane.spot);
+      take(lane.spot);
     }
+  }
+
+  /// The next item of the innermost frame.
+  void take(const Spot& spot) {
+    const size_t innermost = frames_.size() - 1;
+    value(spot);
+    ++frames_[innermost].next;
   }
 
   void numbers(const Lane& lane, int64_t count) {

@@ -11,6 +11,7 @@
 
 #include "engine/turn.hpp"
 #include "lamina/support/guard.hpp"
+#include "lamina/support/module.hpp"
 #include "registry/table.hpp"
 
 namespace lamina {
@@ -27,7 +28,7 @@ void load_plugin(Table& table, const std::string& path) {
   }
   // Without a slash, dlopen would search the system's folders.
   const std::string file = path.find('/') == std::string::npos ? "./" + path : path;
-  void* library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* library = open_module(file);
   if (library == nullptr) throw Error(LAM_ERROR_IO, dlerror(), ENOEXEC);  // NOLINT(*-mt-unsafe)
   const auto entry = reinterpret_cast<lam_plugin_entry>(dlsym(library, "lam_plugin_init"));
   if (entry == nullptr) {

@@ -1,8 +1,11 @@
 #include "fourier/plan.hpp"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <new>
 #include <numbers>
 
 #include "fourier/lines.hpp"
@@ -16,6 +19,30 @@ constexpr int64_t kLongestWhole = 4096;
 constexpr int64_t kShortestSplit = 128;
 constexpr size_t kKeptPlans = 8;
 constexpr size_t kKeptBytes = size_t{64} << 20;
+
+/// A T for each thread. The first use of a thread_local with a destructor would end the process if
+/// there were no memory.
+template <class T>
+class PerThread {
+ public:
+  PerThread() {
+    if (pthread_key_create(&key_, [](void* own) { delete static_cast<T*>(own); }) != 0) {
+      throw std::bad_alloc();
+    }
+  }
+  PerThread(const PerThread&) = delete;
+  PerThread& operator=(const PerThread&) = delete;
+
+  T& get() const {
+    if (void* const known = pthread_getspecific(key_)) return *static_cast<T*>(known);
+    auto fresh = std::make_unique<T>();
+    if (pthread_setspecific(key_, fresh.get()) != 0) throw std::bad_alloc();
+    return *fresh.release();
+  }
+
+ private:
+  pthread_key_t key_{};
+};
 
 /// Reduced to an eighth of a turn first, so that symmetric roots are exactly so.
 Complex<long double> root_of_unity(int64_t power, int64_t order) {
@@ -147,7 +174,8 @@ Plan<T>::Plan(int64_t whole, bool real, bool split)
 template <class T>
 std::shared_ptr<const Plan<T>> plan_for(int64_t length, bool is_real, int64_t lines) {
   // No lock, since a process may fork at any time. The last one used comes first.
-  thread_local std::vector<std::shared_ptr<const Plan<T>>> kept;
+  static const PerThread<std::vector<std::shared_ptr<const Plan<T>>>> plans;
+  auto& kept = plans.get();
   const int64_t core = is_real && length % 2 == 0 ? length / 2 : length;
   const bool is_split = core > kLongestWhole || (core >= kShortestSplit && lines < kGroup / 2);
   const auto found = std::ranges::find_if(kept, [&](const auto& plan) {

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <limits>
+#include <memory>
 #include <mutex>
 #include <string>
 #include <utility>
@@ -35,19 +36,25 @@ class OpenBlasDefaults {
  public:
   OpenBlasDefaults() {
     static constinit std::atomic_flag taken;
-    if (taken.test_and_set()) return;
+    if (taken.test()) return;
     add("OPENBLAS_THREAD_TIMEOUT=19");  // 2^19 cycles
     const std::string_view best = lam_simd_available(0);
     if (best == "avx512") add("OPENBLAS_CORETYPE=SkylakeX");
     if (best == "avx2") add("OPENBLAS_CORETYPE=Haswell");
     if (added_.empty()) return;
-    static auto* const variables = new std::vector<const char*>();  // never freed
+    auto variables = std::make_unique<std::vector<const char*>>();
     for (char** next = environ; next != nullptr && *next != nullptr; ++next) {
       variables->push_back(*next);
     }
     for (const Variable& variable : added_) variables->push_back(variable.entry);
     variables->push_back(nullptr);
-    std::atomic_ref(environ).store(const_cast<char**>(variables->data()));
+    // Only now, so that a load that lacked memory leaves the defaults to the next.
+    if (taken.test_and_set()) {
+      added_.clear();
+      return;
+    }
+    static auto* const kept = variables.release();  // never freed
+    std::atomic_ref(environ).store(const_cast<char**>(kept->data()));
   }
   OpenBlasDefaults(const OpenBlasDefaults&) = delete;
   OpenBlasDefaults& operator=(const OpenBlasDefaults&) = delete;
@@ -76,7 +83,7 @@ class OpenBlasDefaults {
 const blas::Module& load_module() {
   const std::string path = module_path("liblamina-blas.so");
   const OpenBlasDefaults defaults;
-  void* const library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* const library = open_module(path);
   const void* const symbol = library != nullptr ? dlsym(library, blas::kModuleSymbol) : nullptr;
   if (symbol == nullptr) {
     fail(LAM_ERROR_UNSUPPORTED, "this needs OpenBLAS, which cannot be loaded: {}",

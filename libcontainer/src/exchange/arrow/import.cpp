@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cerrno>
 #include <cstring>
 #include <string>
 
@@ -312,6 +313,7 @@ Array import_chunks(const Field& field, const std::vector<Importer::Owner>& chun
 
 void check_stream(ArrowArrayStream& stream, int code) {
   if (code == 0) return;
+  if (code == ENOMEM) throw std::bad_alloc();
   const char* message = stream.get_last_error != nullptr ? stream.get_last_error(&stream) : nullptr;
   throw Error(LAM_ERROR_IO,
               message != nullptr ? fmt::format("the Arrow stream failed: {}", message)

@@ -93,7 +93,8 @@ class Parser::State {
     next_null_ = 0;
     dom::element root;
     auto error = parser_.parse(document.data(), document.size(), false).get(root);
-    if (error != simdjson::SUCCESS && replace_words(document)) {
+    // A parser that got only some of its memory must not run again.
+    if (error != simdjson::SUCCESS && error != simdjson::MEMALLOC && replace_words(document)) {
       error = parser_.parse(replaced_.data(), replaced_.size() - kPadding, false).get(root);
     }
     if (error == simdjson::MEMALLOC) throw std::bad_alloc();

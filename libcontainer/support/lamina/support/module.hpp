@@ -4,8 +4,10 @@
 #include <dlfcn.h>
 
 #include <array>
+#include <cerrno>
 #include <climits>
 #include <cstdlib>
+#include <new>
 #include <string>
 #include <string_view>
 
@@ -24,6 +26,15 @@ inline const std::array<char, PATH_MAX> kOwnPath = [] {
 inline std::string module_path(std::string_view file) {
   const std::string_view own = kOwnPath.data();
   return std::string(own.substr(0, own.rfind('/') + 1)).append(file);
+}
+
+/// Null if it cannot be loaded, and dlerror then says why. Lack of memory, which may pass, throws.
+inline void* open_module(const std::string& path) {
+  errno = 0;
+  void* const library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (library != nullptr || errno != ENOMEM) return library;
+  dlerror();  // NOLINT(*-mt-unsafe): its message is not for the host to find
+  throw std::bad_alloc();
 }
 
 }  // namespace lamina
