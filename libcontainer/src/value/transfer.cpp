@@ -214,7 +214,10 @@ class Transfer {
     }
     if (!writes()) return true;
 
+    // Before any write, since these may allocate.
     const Strided into = strided(to, target.data, 0);
+    const bool has_marks = !marked && target.masks.has_own;
+    const Strided marks = has_marks ? strided(to, target.masks.own(), 0) : Strided{};
     if (moves_ != nullptr) {
       moves_->convert(shape, target.dtype, into, source.dtype, data);
     } else if (numbers && rank == 0 && count < kWorthPlanning) {
@@ -225,8 +228,7 @@ class Transfer {
                              into.base + into.offset, into.strides.data(), source.dtype.get(),
                              data.base + data.offset, data.strides.data()));
     }
-    if (!marked && target.masks.has_own) {
-      const Strided marks = strided(to, target.masks.own(), 0);
+    if (has_marks) {
       if (has_bits) {
         moves_ != nullptr ? moves_->copy_bits(shape, marks, bits) : copy_bits(shape, marks, bits);
       } else {

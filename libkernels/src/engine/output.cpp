@@ -5,6 +5,7 @@
 #include "engine/apply.hpp"
 #include "engine/arrays.hpp"
 #include "engine/host.hpp"
+#include "lamina/parts.h"
 #include "lamina/support/guard.hpp"
 
 namespace lamina {
@@ -47,6 +48,32 @@ Array deliver(Array result, const Array& out, bool broadcasts) {
   // Assignment would refuse what does not fit, where `out` wraps.
   out.assign(is_number(tag_of(result)) ? convert(result, tag_of(out)) : result);
   return out;
+}
+
+void deliver_all(std::span<Array> results, std::span<const lam_array* const> outs,
+                 bool broadcasts) {
+  const auto is_on_host = [](const lam_array* out) { return lam_array_device(out) == nullptr; };
+  // First into copies, which also parts the results from any `out` that they are views of.
+  for (size_t i = 0; i < outs.size() && outs.size() > 1; ++i) {
+    const Array out = Array::borrow(outs[i]);
+    check_output(out, results[i].dtype().get(), false);
+    results[i] = deliver(std::move(results[i]), out.copy(), broadcasts);
+  }
+  if (outs.size() < 2 || !std::all_of(outs.begin(), outs.end(), is_on_host)) {
+    for (size_t i = 0; i < outs.size(); ++i) {
+      results[i] = deliver(std::move(results[i]), Array::borrow(outs[i]), broadcasts);
+    }
+    return;
+  }
+  // One assignment has its memory before it writes, where the second of two might lack it.
+  const auto as_tuple = [&](const lam_array* const* arrays) {
+    return Array::from(lam_array_from_columns, 0, nullptr, arrays, nullptr, nullptr,
+                       std::ssize(outs));
+  };
+  SmallVector<const lam_array*, 4> staged;
+  for (const Array& result : results) staged.push_back(result.get());
+  as_tuple(outs.data()).assign(as_tuple(staged.data()));
+  for (size_t i = 0; i < outs.size(); ++i) results[i] = Array::borrow(outs[i]);
 }
 
 }  // namespace lamina

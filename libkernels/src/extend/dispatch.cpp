@@ -191,20 +191,6 @@ class Resolver {
   throw Error(LAM_ERROR_TYPE, text);
 }
 
-/// Stores all the results, or none.
-void deliver_all(std::span<Array> results, std::span<const lam_array* const> outs,
-                 bool broadcasts) {
-  // A trial on copies, which also parts the results from any `out` that they are views of.
-  for (size_t i = 0; i < outs.size() && outs.size() > 1; ++i) {
-    const Array out = Array::borrow(outs[i]);
-    check_output(out, results[i].dtype().get(), has_optional_dtype(results[i]));
-    results[i] = deliver(std::move(results[i]), out.copy(), broadcasts);
-  }
-  for (size_t i = 0; i < outs.size(); ++i) {
-    results[i] = deliver(std::move(results[i]), Array::borrow(outs[i]), broadcasts);
-  }
-}
-
 std::vector<Array> run(const Resolution& resolution, std::span<const lam_array* const> outs) {
   const UserKernel& kernel = *resolution.kernel;
   const Device processor = resolution.processor();

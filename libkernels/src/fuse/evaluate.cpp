@@ -81,10 +81,11 @@ class Runner {
       }
     }
     frame_.views.push_back(std::move(view));
-    run_program();
     record_->writes_target = true;
     record_->add_output(target);
-    return Node::of(target, {record_});
+    NodeRef written = Node::of(target, {record_});  // nothing may fail after the write
+    run_program();
+    return written;
   }
 
   void reduce() {
@@ -226,8 +227,10 @@ NodeRef store(const NodeRef& root, const Array& target) {
   record->writes_target = true;
   record->shape = root->shape;
   record->add_input(root->provenance());
-  record->add_output(deliver(Array::borrow(root->value()), target, true));
-  return Node::of(target, {record});
+  record->add_output(target);
+  NodeRef written = Node::of(target, {record});
+  deliver(Array::borrow(root->value()), target, true);
+  return written;
 }
 
 void evaluate_readers(std::span<Node* const> roots, const Array& target) {

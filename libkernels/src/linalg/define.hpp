@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <initializer_list>
 #include <vector>
 
 #include "linalg/batch.hpp"
@@ -11,7 +12,21 @@
 
 namespace lamina::linalg {
 
-using Results = std::vector<Array>;
+/// It allocates nothing, so a body cannot fail by returning what it has written to `out`.
+class Results {
+ public:
+  Results(std::initializer_list<Array> arrays) {
+    for (const Array& array : arrays) push_back(array);
+  }
+  void push_back(Array array) { arrays_.at(size_++) = std::move(array); }
+  const Array& operator[](size_t position) const { return arrays_[position]; }
+  Array* begin() { return arrays_.data(); }
+  Array* end() { return begin() + size_; }
+
+ private:
+  std::array<Array, 4> arrays_;
+  size_t size_ = 0;
+};
 
 struct Arguments {
   const Call& call;

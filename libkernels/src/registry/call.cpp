@@ -222,7 +222,8 @@ Ints Call::ints(std::string_view name) const {
 }
 
 void Call::expect_results(int64_t count) {
-  if (count <= capacity_) return;
+  // So that giving them cannot fail after a write to `out`.
+  if (count <= capacity_) return results_.reserve(static_cast<size_t>(std::max<int64_t>(count, 0)));
   expected_ = count;
   fail(LAM_ERROR_VALUE, "there is room for {} results, not for {}", capacity_, count);
 }

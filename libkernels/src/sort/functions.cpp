@@ -15,15 +15,13 @@ void give_results(Call& call, List<Array> results) {
   if (!call.is_none("out") && outs.size() != results.size()) {
     fail(LAM_ERROR_TYPE, "out has {} arrays for {} results", outs.size(), results.size());
   }
-  // A rehearsal, so that none is written if a later one is refused.
-  for (size_t i = 1; i < outs.size(); ++i) {
-    const Array out = Array::borrow(outs[i]);
-    check_output(out, results[i].dtype().get(), has_optional_dtype(results[i]));
-    deliver(results[i], out.copy());
+  if (outs.empty()) {
+    for (const Array& result : results) call.give(result);
+    return;
   }
-  for (size_t i = 0; i < results.size(); ++i) {
-    call.give(outs.empty() ? results[i] : deliver(results[i], Array::borrow(outs[i])));
-  }
+  std::vector<Array> stored(results.begin(), results.end());
+  deliver_all(stored, outs);
+  for (Array& out : stored) call.give(std::move(out));
 }
 
 size_t read_choice(const Call& call, std::string_view name, List<std::string_view> choices) {
