@@ -36,6 +36,7 @@ std::string_view required_utf8(const char* data, size_t size, const char* name) 
   if (text.size() <= 16 &&
       std::all_of(text.begin(), text.end(), [](char c) { return (c & 0x80) == 0; }))
     return text;
+  if (text.size() > INT32_MAX) return text;  // which the tape refuses unread
   if (const size_t bad = find_invalid_utf8(text); bad != std::string_view::npos) {
     fail(LAM_ERROR_VALUE, "byte {} of the {} is not UTF-8", bad, name);
   }

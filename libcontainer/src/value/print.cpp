@@ -176,6 +176,8 @@ lam_error* lam_array_print(const lam_array* array, const lam_print_options* opti
     if (given.dialect < 0 || given.dialect >= std::ssize(kDialects)) {
       fail(LAM_ERROR_VALUE, "{} is not a LAM_DIALECT constant", given.dialect);
     }
+    if (given.limit < -1) fail(LAM_ERROR_VALUE, "the limit is below -1: {}", given.limit);
+    if (given.width < 0) fail(LAM_ERROR_VALUE, "the width is negative: {}", given.width);
     const int64_t limit = given.limit == 0  ? kDefaultLimit
                           : given.limit < 0 ? kUnlimited
                                             : given.limit;

@@ -278,13 +278,13 @@ lam_error* lam_array_flip(const lam_array* array, const int32_t* axes, int32_t c
 lam_error* lam_array_split(const lam_array* array, int32_t axis, int64_t count, lam_array** parts) {
   return guard([&] {
     const Node root = opened(array);
-    required(parts, "parts");
     const size_t dim = checked_dim(*array, axis);
     const int64_t extent = array->shape()[dim];
     if (extent == LAM_RAGGED) {
       fail(LAM_ERROR_TYPE, "cannot split the ragged axis {} of {}", dim, brief(root));
     }
     if (count < 1) fail(LAM_ERROR_VALUE, "cannot split an array into {} parts", count);
+    required_list(parts, count, "parts");
     std::vector<ArrayRef> views;
     views.reserve(count);
     for (int64_t i = 0, start = 0; i < count; ++i) {

@@ -59,7 +59,8 @@ lam_error* lam_expr_call(const lam_function* function, const lam_value* argument
       *results++ = node.release();
     }
   });
-  if (result_count != nullptr && (error == nullptr || needed > capacity)) *result_count = needed;
+  if (result_count != nullptr && (error == nullptr || needed > std::max<int64_t>(capacity, 0)))
+    *result_count = needed;
   return error;
 }
 

@@ -13,8 +13,7 @@ namespace {
 
 template <class T>
 std::span<const T> items_of(const lam_value& value) {
-  if (value.size == 0) return {};
-  return {&required(static_cast<const T*>(value.data), "data"), value.size};
+  return required_list(static_cast<const T*>(value.data), static_cast<int64_t>(value.size), "data");
 }
 
 template <class T>

@@ -327,7 +327,7 @@ const lam_type* lam_application_type(const lam_application* application, int64_t
 }
 
 int64_t lam_application_extent(const lam_application* application, const char* name, size_t size) {
-  if (application == nullptr || name == nullptr) return -1;
+  if (application == nullptr || name == nullptr || size > INT32_MAX) return -1;
   const Binding* known = application->matcher.find({name, size});
   return known != nullptr && known->sort == Binding::kExtent ? known->extent : -1;
 }

@@ -105,6 +105,9 @@ class Parser {
       do {
         places.push_back(argument ? place : token().offset);
         arguments.add(argument ? std::exchange(argument, {}) : top());
+        // One too many is refused before the rest is read.
+        if (places.size() > LAM_MAX_DIMS)
+          make(start, [&] { return make_signature(arguments.all(), 0); });
       } while (accept(','));
     };
     side(std::move(first), start);

@@ -31,6 +31,11 @@ lam_error* each_fixed(const Node* type, int64_t* out, const char* name, const au
   });
 }
 
+/// No name is that long, so such a size is a mistake.
+bool can_be_text(const char* data, size_t size) {
+  return size == 0 || (data != nullptr && size <= INT32_MAX);
+}
+
 }  // namespace
 
 lam_error* lam_type_print(const lam_type* type, int32_t style, lam_string** out) {
@@ -81,7 +86,7 @@ const char* lam_type_child_name(const lam_type* type, int64_t position, size_t* 
 }
 
 int64_t lam_type_find_child(const lam_type* type, const char* name, size_t size) {
-  if (type == nullptr || (name == nullptr && size != 0)) return -1;
+  if (type == nullptr || !can_be_text(name, size)) return -1;
   return find_child(*type, {name, size});
 }
 
@@ -131,7 +136,7 @@ const lam_level* lam_type_level(const lam_type* type, int64_t position) {
 
 int64_t lam_type_find_level(const lam_type* type, const lam_level* level) {
   if (type == nullptr || level == nullptr) return -1;
-  if (level->kind == LAM_LEVEL_TEXT && level->text == nullptr && level->size != 0) return -1;
+  if (level->kind == LAM_LEVEL_TEXT && !can_be_text(level->text, level->size)) return -1;
   return find_level(*type, *level);
 }
 

@@ -81,6 +81,10 @@ class Parser {
     bool comma = true;
     while (!take_sign(closer)) {
       if (!comma) refuse(fmt::format("',' or '{}' was expected", closer));
+      // Only a shape is a long tuple.
+      if (kind == Kind::kTuple && result.items.size() == LAM_MAX_DIMS) {
+        bad_header(result.offset, "a shape is past the limit of 128 dimensions");
+      }
       result.items.push_back(value(depth + 1));
       if (kind == Kind::kDict) {
         if (!take_sign(":")) refuse("':' was expected");

@@ -37,9 +37,6 @@ struct Item {
 
 std::vector<int64_t> read_shape(const Literal& literal) {
   if (literal.kind != Kind::kTuple) bad_header(literal.offset, "a shape is not a tuple");
-  if (literal.items.size() > LAM_MAX_DIMS) {
-    bad_header(literal.offset, "a shape is past the limit of 128 dimensions");
-  }
   std::vector<int64_t> shape;
   for (const Literal& extent : literal.items) {
     if (extent.kind != Kind::kInteger || extent.number < 0) {
