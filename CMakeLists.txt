@@ -6,6 +6,7 @@ option(LAMINA_LIBRARIES_ONLY "Build and install only the shared libraries, as a 
 option(LAMINA_PYTHON "Build the Python package, in python/ of the build folder" OFF)
 option(LAMINA_WERROR "Treat warnings as errors" OFF)
 option(LAMINA_PRECOMPILE "Precompile common headers: a faster first build, but no ccache hits" OFF)
+option(LAMINA_COVERAGE "Count which lines of the libraries run, with Clang, as tools/coverage does" OFF)
 set(LAMINA_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/tools/cmake)

@@ -56,8 +56,12 @@ function(lamina_library name)
   target_compile_options(${target} PRIVATE -fno-plt -fno-semantic-interposition)
   # It is never unloaded, since threads call into it as they end.
   target_link_options(${target} PRIVATE
-    LINKER:--version-script=${exports} LINKER:-Bsymbolic-functions)
+    LINKER:--version-script=${exports} LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
   target_link_libraries(${target} PRIVATE lamina-support)
+  if(LAMINA_COVERAGE)
+    target_compile_options(${target} PRIVATE -fprofile-instr-generate -fcoverage-mapping)
+    target_link_options(${target} PRIVATE -fprofile-instr-generate)
+  endif()
   if(LAMINA_PRECOMPILE)
     target_precompile_headers(${target} PRIVATE <algorithm> <array> <atomic> <cmath> <complex>
       <cstring> <functional> <memory> <mutex> <optional> <span> <string> <vector>

@@ -12,6 +12,7 @@
   clang_tidy='clang-tidy-19|clang-tidy-20|clang-tidy-18'
   clang='clang-19|clang-20|clang-18'
   clang_runtimes='libclang-rt-19-dev|libclang-rt-20-dev|libclang-rt-18-dev'
+  llvm='llvm-19|llvm-20|llvm-18'
 }
 
 say() { printf 'lamina: %s\n' "$*" >&2; }
