@@ -148,3 +148,9 @@ TEST_CASE("a member that is a list is an optional list") {
   CHECK(text(call("member", {x[1], "many"})) == "null");
   CHECK(text(call("member", {x[0], "many"})) == "[1, 2]");
 }
+
+TEST_CASE("filling rows, which cannot be missing, keeps their missing elements") {
+  const Array x = array("[[1, null], [null, 4]]");
+  CHECK(show(call("fill_missing", {x, array("[[5, 6], [7, 8]]")}, {{"axis", 0}})) ==
+        "[[1, null], [null, 4]]: 2 * 2 * ?int64");
+}

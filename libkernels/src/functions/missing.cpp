@@ -90,8 +90,10 @@ Array fill_items(const Items& x, const Array& value) {
     filler.array = value.copy(holds_lists ? dtype : dtype.with_optional(false));
   }
   Array result = choose(missing_items(x), filler, x);
-  if (can_miss(filler) && can_miss(x)) return result;
-  const Nested nested = items_of(result, result.ndim() - (x.array.ndim() - x.depth));
+  const Items chosen{result, result.ndim() - (x.array.ndim() - x.depth)};
+  // Items that are fixed dimensions have no validity but that of their elements, which must stay.
+  if ((can_miss(filler) && can_miss(x)) || !can_miss(chosen)) return result;
+  const Nested nested = items_of(result, chosen.depth);
   return with_levels(nested.levels, without_validity(nested.values));
 }
 
