@@ -196,3 +196,8 @@ TEST_CASE("equality compares values") {
   CHECK_FALSE(odd.equals(odd, LAM_EQUAL_MISSING));
   CHECK(odd.equals(odd, LAM_EQUAL_NAN | LAM_EQUAL_MISSING));
 }
+
+TEST_CASE("broadcasting visits no row above an extent of 0") {
+  const Array target = Array::empty(Type("string"), {int64_t{1} << 50, 0, 2});
+  CHECK_NOTHROW(target.assign(array(R"(["a", "b"])")));
+}

@@ -192,7 +192,7 @@ class Session {
     };
     const Array result = written(false);
     expect_same(result, written(true), "a source is as if it had been copied first");
-    add(result);
+    add(result.copy());  // whose shape has the length of a list that was missing
   }
 
   Value text_for(const lam_parameter& parameter) {

@@ -324,6 +324,13 @@ class Transfer {
     if (!stretch.scalar && to.spot.sort() != Dim::kFixed) {
       fail(LAM_ERROR_VALUE, "a list cannot be repeated over a ragged dimension");
     }
+    // Above an extent of 0 there can be billions of rows, with nothing to store.
+    const Extents& extents = to.node().extents;
+    const size_t end =
+        std::min(to.spot.dim + static_cast<size_t>(stretch.missing_dims), extents.size());
+    for (size_t dim = to.spot.dim; dim < end && extents[dim] != LAM_RAGGED; ++dim) {
+      if (extents[dim] == 0) return;
+    }
     for (int64_t i = 0; i < count; ++i) {
       to.seek(i);
       from.seek(i);
