@@ -36,6 +36,7 @@ Axes checked_dims(const lam_array& array, const int32_t* dims, int32_t count) {
     std::iota(result.begin(), result.end(), 0);
     return result;
   }
+  if (count > LAM_MAX_DIMS) check_ndim(count);
   for (const int32_t dim : required_list(dims, count, "axes")) {
     const size_t position = checked_dim(array, dim);
     if (std::find(result.begin(), result.end(), position) != result.end()) {

@@ -128,7 +128,7 @@ const char* lam_function_kernel(const lam_function* function, int64_t position) 
 }
 
 const char* lam_function_device(const lam_function* function, int64_t position) {
-  if (function == nullptr) return nullptr;
+  if (function == nullptr || position < 0) return nullptr;
   bool on_cpu = function->user_kernels->size() == 0 || function->operation;
   bool on_gpu = function->on_devices;
   for (size_t i = 0; i < function->user_kernels->size(); ++i) {
