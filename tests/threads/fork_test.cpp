@@ -64,11 +64,11 @@ TEST_CASE("forks during first uses in a new process", "[.]") {
   }
 }
 
-TEST_CASE("a process may fork while another thread uses something for the first time") {
+TEST_CASE("a process may fork while another thread uses something for the first time", "[native]") {
   for (int i = 0; i < 5; ++i) CHECK(run_afresh("forks during first uses in a new process") == 0);
 }
 
-TEST_CASE("a process may fork while other threads hold each of the locks") {
+TEST_CASE("a process may fork while other threads hold each of the locks", "[native]") {
   const ThreadLimit limit(2);
   const FunctionTable table = FunctionTable::make();
   const Function serial = table.add_element("serial", [](double x) { return x + 1; });
@@ -111,7 +111,7 @@ TEST_CASE("a process may fork while other threads hold each of the locks") {
   }
 }
 
-TEST_CASE("a kernel may fork, and both sides finish the call") {
+TEST_CASE("a kernel may fork, and both sides finish the call", "[native]") {
   const FunctionTable table = FunctionTable::make();
   pid_t child = -1;
   const Function forks = table.add_element("forks", [&](double x) {
@@ -126,7 +126,7 @@ TEST_CASE("a kernel may fork, and both sides finish the call") {
   CHECK(status_of(child) == 0);
 }
 
-TEST_CASE("an interrupt check may fork between two matrices") {
+TEST_CASE("an interrupt check may fork between two matrices", "[native]") {
   const ThreadLimit limit(1);
   int forks = 0;
   const lam_interrupt_check forking = [](void* count) -> lam_bool {

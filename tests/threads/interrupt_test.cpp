@@ -8,6 +8,7 @@
 #include "lamina/file.hpp"
 #include "lamina/parallel.hpp"
 #include "lamina/select.hpp"
+#include "lamina/support/sanitizers.hpp"
 
 namespace lamina::test {
 namespace {
@@ -117,7 +118,9 @@ TEST_CASE("a caller that only waits for a worker still asks its check") {
         }) == "");
 }
 
-TEST_CASE("endless functions stop") {
+// Unoptimised and instrumented, the first few tasks of these take minutes.
+#if !defined(LAMINA_THREAD_SANITIZER) && !defined(LAMINA_ADDRESS_SANITIZER)
+TEST_CASE("endless functions stop", "[native]") {
   const ThreadLimit limit(GENERATE(1, 3));
   const Array rows = ramp(4096).broadcast({100'000'000'000, 4096});
   const Array deep = ramp(1 << 20).broadcast({10'000, 10'000, 1 << 20});
@@ -133,6 +136,7 @@ TEST_CASE("endless functions stop") {
   CHECK(unless_stopped([&] { rows.equals(rows); }) == "");
   CHECK(total(ramp(100'000)) == ramp_total(100'000));
 }
+#endif
 
 TEST_CASE("a series of steps stops, though each is a single task") {
   const ThreadLimit limit(1);

@@ -22,7 +22,7 @@ TEST_CASE("first uses in a new process", "[.]") {
         }) == "");
 }
 
-TEST_CASE("threads may race for the first use of everything") {
+TEST_CASE("threads may race for the first use of everything", "[native]") {
   for (int i = 0; i < 3; ++i) CHECK(run_afresh("first uses in a new process") == 0);
 }
 
