@@ -47,6 +47,10 @@ add_dependencies(test-kernels example_plugin)
 set_property(SOURCE kernels/plugin_test.cpp PROPERTY COMPILE_DEFINITIONS
   EXAMPLE_PLUGIN="$<TARGET_FILE:example_plugin>" NOT_A_PLUGIN="$<TARGET_FILE:Lamina::types>")
 
+lamina_test(faults Lamina::kernels)
+add_dependencies(test-faults example_plugin)
+target_compile_definitions(test-faults PRIVATE EXAMPLE_PLUGIN="$<TARGET_FILE:example_plugin>")
+
 if(NOT LAMINA_SANITIZE)
   include(cpp/kernel.cmake)
   include(emulator/Tests.cmake)
