@@ -34,7 +34,7 @@ build_wheel() {
   need_packages "${core_packages[@]}"
   python_environment
   if command -v ccache >/dev/null; then set -- CMAKE_CXX_COMPILER_LAUNCHER=ccache "$@"; fi
-  for definition; do settings+=("-Ccmake.define.$definition"); done
+  for definition; do settings+=("--config-settings=cmake.define.$definition"); done
   if [[ -f $root/build/wheel/CMakeCache.txt ]] && ! belongs_here "$root/build/wheel"; then
     rm -rf "$root/build/wheel"
   fi
@@ -42,7 +42,8 @@ build_wheel() {
   # ccache knows a compiler by its name, and Python would call it g++ where CMake says c++.
   CXX=${CXX:-c++} CMAKE_BUILD_PARALLEL_LEVEL=$jobs \
     "$python" -m pip wheel --quiet --disable-pip-version-check \
-    --no-build-isolation --no-deps --wheel-dir "$plain" -Cbuild-dir="$root/build/wheel" \
+    --no-build-isolation --no-deps --wheel-dir "$plain" \
+    --config-settings=build-dir="$root/build/wheel" \
     "${settings[@]}" "$root" </dev/null >&2 || die "could not build the wheel"
   PATH=$venv/bin:$PATH "$python" -m auditwheel repair --wheel-dir "$repaired" "$plain"/*.whl >&2 ||
     die "could not repair the wheel"

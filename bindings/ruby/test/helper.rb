@@ -35,7 +35,8 @@ class LaminaTest < Minitest::Test
   # What a script prints in a process of its own, for tests that change something for good.
   def output_of(script, environment = {})
     paths = $LOAD_PATH.flat_map { |path| ["-I", path.to_s] }
-    output, status = Open3.capture2e(environment, RbConfig.ruby, "-w", *paths, "-e", script)
+    source = "# encoding: utf-8\n#{script}" # or the locale would decide
+    output, status = Open3.capture2e(environment, RbConfig.ruby, "-w", *paths, "-e", source)
     assert_predicate status, :success?, output
     output
   end
