@@ -1,6 +1,7 @@
 #include "seats.hpp"
 
 #include <cblas.h>
+#include <dlfcn.h>
 #include <pthread.h>
 
 #include <algorithm>
@@ -10,8 +11,10 @@
 #include <mutex>
 #include <string_view>
 
-/// What OpenBLAS runs before a fork. A build without threads of its own lacks it.
-extern "C" [[gnu::weak, gnu::visibility("default")]] int blas_thread_shutdown_();
+/// Takes the place of what OpenBLAS runs before a fork and at exit. A fork that began while
+/// OpenBLAS was loading would run that ahead of any handler of ours, and end its threads under the
+/// first call.
+extern "C" [[gnu::visibility("default")]] int blas_thread_shutdown_() { return 0; }
 
 namespace lamina::blas {
 namespace {
@@ -88,12 +91,16 @@ union Lasting {
   Seats seats;
 } lasting;
 
-/// OpenBLAS stops its threads before a fork. This handler is registered later, so it runs first.
+/// OpenBLAS's own. A build without threads lacks it.
+const auto kEndThreads = reinterpret_cast<int (*)()>(dlsym(RTLD_NEXT, "blas_thread_shutdown_"));
+
+/// An OpenBLAS that the host had loaded stops its threads before a fork. This handler is registered
+/// later, so it runs first.
 const int kForkHandlers =
     pthread_atfork(before_fork, [] { after_fork(false); }, [] { after_fork(true); });
 
 /// At exit, this runs just before OpenBLAS unmaps its buffers.
-[[gnu::destructor]] void close_for_good() { lasting.seats.close(); }
+[[gnu::destructor]] void close_for_good() { before_fork(); }
 
 }  // namespace
 
@@ -102,7 +109,7 @@ void leave(int32_t threads) noexcept { lasting.seats.leave(threads); }
 
 void before_fork() noexcept {
   lasting.seats.close();
-  if (blas_thread_shutdown_ != nullptr) blas_thread_shutdown_();
+  if (kEndThreads != nullptr) kEndThreads();
 }
 
 void after_fork(bool in_child) noexcept {
