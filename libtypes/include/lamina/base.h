@@ -12,7 +12,8 @@
  *    The structs of Arrow and DLPack, which carry their own, are taken over even on failure.
  *
  * Errors: a function that can fail returns a lam_error*, NULL on success. On failure its outputs
- * and targets are unchanged. "The usual" errors may come from any of them, beside those it names:
+ * and targets are unchanged, but an interrupt or lack of memory may leave a target's values partly
+ * written (docs/c.md). "The usual" errors may come from any of them, beside those it names:
  *  - LAM_ERROR_MEMORY and LAM_ERROR_INTERNAL;
  *  - LAM_ERROR_VALUE for a required pointer that is NULL, a negative count or extent, a number that
  *    is none of the constants asked for, or a size or depth past a limit;
