@@ -4,6 +4,8 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+# Python sets a locale where there is none, and a wheel would then find nothing in ccache.
+export CCACHE_SLOPPINESS=${CCACHE_SLOPPINESS:+$CCACHE_SLOPPINESS,}locale
 # shellcheck source=tools/shell/packages.sh
 source "$root/tools/shell/packages.sh"
 
