@@ -255,6 +255,8 @@ TEST_CASE("an interrupted assignment changes nothing") {
 }
 
 TEST_CASE("building, printing, copying, saving and loading stop") {
+  // A worker could end so short a copy while this thread waits for a core, and so is never asked.
+  const ThreadLimit limit(1);
   const Array x = ramp(1000).broadcast({300, 1000});
   Builder builder;
   record(text(x(Slice{}, Slice{0, 2}).broadcast({4, 300, 2})), builder);
