@@ -182,7 +182,7 @@ Array room_in_fortran_order(const Kernel& kernel, Operands operands) {
     if (line && line.shape.empty()) continue;
     // With one extent above 1, it lies in C order too.
     if (!line || line.stride != size_of(line.tag) || std::ranges::max(line.shape) == line.count ||
-        (!shape.empty() && !std::ranges::equal(shape, line.shape))) {
+        (!shape.empty() && !is_same_shape(shape, line.shape))) {
       return {};
     }
     shape = line.shape;

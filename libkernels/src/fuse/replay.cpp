@@ -7,6 +7,7 @@
 #include "engine/arrays.hpp"
 #include "engine/one_loop.hpp"
 #include "engine/plan.hpp"
+#include "lamina/support/fork.hpp"
 
 namespace lamina::fuse {
 namespace {
@@ -39,15 +40,15 @@ Replay::~Replay() {
   for (const Input& input : std::span(inputs_, input_count_)) lam_array_release(input.array);
 }
 
-/// The graph's mutex guards the places. They are never destroyed, as threads may outlive main.
+/// The graph's mutex guards the places.
 std::shared_ptr<const Replay::Memory>& Replay::place_of(const Structure& structure) {
   constexpr int kPlaceBits = 7;
   using Places = std::array<std::shared_ptr<const Memory>, 1 << kPlaceBits>;
-  static constinit Places* places = nullptr;
-  if (places == nullptr) places = new Places;
+  static constinit Lazy<Places> made;
+  Places& places = made.get([] { return std::make_unique<Places>(); });
   uint64_t hash = 0;
   for (const uintptr_t word : structure) hash = std::rotl(hash, 5) + word;
-  return (*places)[hash * 0x9E3779B97F4A7C15 >> (64 - kPlaceBits)];
+  return places[hash * 0x9E3779B97F4A7C15 >> (64 - kPlaceBits)];
 }
 
 bool Replay::add_input(const Operand& operand, const lam_type* wanted) {
@@ -56,7 +57,8 @@ bool Replay::add_input(const Operand& operand, const lam_type* wanted) {
   size_t same = 0;
   while (same < input_count_ &&
          (inputs_[same].array != array ||
-          (array == nullptr && std::memcmp(&inputs_[same].scalar, &operand.scalar, 16) != 0))) {
+          (array == nullptr &&
+           std::memcmp(&inputs_[same].scalar, &operand.scalar, sizeof(Scalar)) != 0))) {
     ++same;
   }
   if (array != nullptr && same < input_count_) {

@@ -5,6 +5,7 @@
 
 #include "engine/arrays.hpp"
 #include "engine/line.hpp"
+#include "lamina/support/checked.hpp"
 #include "select/compress.hpp"
 #include "select/moves.hpp"
 
@@ -26,7 +27,7 @@ bool is_dense_mask(const Line& line) {
 
 /// A bit for each bool of a dense mask.
 struct Truths {
-  explicit Truths(const Line& mask) : size((mask.count + 63) / 64) {
+  explicit Truths(const Line& mask) : size(ceil_div(mask.count, 64)) {
     const auto* const bytes = reinterpret_cast<const uint8_t*>(mask.data);
     const int64_t whole = mask.count / 64;
     if (whole > 0) pack_truth(words, bytes, whole);
