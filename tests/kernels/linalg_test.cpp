@@ -64,6 +64,21 @@ TEST_CASE("products are sums of products on every target") {
   }
 }
 
+TEST_CASE("tall products have every row and column on every target") {
+  for (const char* dtype : {"float32", "float64"}) {
+    for (const auto& [k, n] : {std::pair{9, 2}, {3, 16}, {10, 37}, {5, 1}}) {
+      INFO(dtype << " " << k << " " << n);
+      const Array a = whole({2051, k}, dtype);
+      const Array b = whole({k, n}, dtype, 1);
+      const Array expected = product_by_sums(a, b);
+      on_each_target([&] {
+        CHECK(call("matmul", {a, b}).equals(expected));
+        CHECK(call("matmul", {a.flip({1}), b.flip({0})}).equals(expected));
+      });
+    }
+  }
+}
+
 TEST_CASE("elimination gives the same bits on every target and in every lane") {
   for (const char* dtype : kInexact) {
     for (const int64_t n : {1, 2, 3, 4, 8, 9}) {

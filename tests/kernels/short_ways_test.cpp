@@ -1,5 +1,6 @@
 // The ways past the engine's general path, on arrays that end where their memory does.
 #include <algorithm>
+#include <functional>
 #include <numeric>
 
 #include "kernels/common.hpp"
@@ -44,6 +45,51 @@ TEST_CASE("short ways: reductions and selections of a line agree with plain loop
       CHECK(values_of<double>(select(x, {indices})) == kept);
       CHECK(values_of<double>(call("sum", {call("mask", {x, mask})}))[0] ==
             std::accumulate(kept.begin(), kept.end(), 0.0));
+    }
+  });
+}
+
+template <class T>
+void check_mixed_arithmetic(std::string_view dtype, int64_t count) {
+  const Array wide = call("astype", {array_of(scattered(3 * count), "float64"), dtype});
+  const Array dense = wide(Slice{0, count}).copy();
+  std::vector<Array> lines{dense, dense.flip(), wide(1),
+                           wide(Slice{0, 2 * count - 1}).copy()(Slice{.step = 2}),
+                           wide(Slice{.step = -3})};
+  const Array small = call("subtract", {call("remainder", {dense, 200}), 100});
+  for (const char* from : {"int8", "uint8", "int16", "uint16", "int32", "int64", "float32"}) {
+    if (sizeof(T) == 4 &&
+        (from == std::string_view("int32") || from == std::string_view("int64"))) {
+      continue;
+    }
+    lines.push_back(call("astype", {call("astype", {small, "int64"}), from}));
+  }
+  const auto numbers = [&](const Array& line) {
+    const std::vector<T> own = values_of<T>(call("astype", {line, dtype}));
+    return line.ndim() == 0 ? std::vector<T>(count, own[0]) : own;
+  };
+  const auto check = [&](const char* name, const Array& x, const Array& y, const auto& formula) {
+    std::vector<T> expected(count);
+    std::ranges::transform(numbers(x), numbers(y), expected.begin(), formula);
+    const Array actual = call(name, {x, y});
+    INFO(name << " " << x.type().str() << " " << y.type().str());
+    CHECK(values_of<std::byte>(actual) == values_of<std::byte>(array_of(expected, dtype)));
+  };
+  for (const Array& line : lines) {
+    for (const Array& other : {lines[0], lines[3]}) {
+      check("add", line, other, std::plus());
+      check("subtract", other, line, std::minus());
+      check("multiply", other, line, std::multiplies());
+      check("divide", line, other, std::divides());
+    }
+  }
+}
+
+TEST_CASE("short ways: arithmetic reads each sort of line as a plain loop does") {
+  on_each_target([] {
+    for (const int64_t count : {1, 7, 48, 96, 211}) {
+      check_mixed_arithmetic<float>("float32", count);
+      check_mixed_arithmetic<double>("float64", count);
     }
   });
 }

@@ -105,6 +105,10 @@ nb::object get_strides(const Array& array) {
 }
 
 nb::object get_transposed(nb::handle self) {
+  if (!is_fusing()) {
+    return own(
+        wrap(Array::from(lam_array_transpose, array_in(self), nullptr, 0), Py_TYPE(self.ptr())));
+  }
   static const Callee* const permute = new Callee(find_function("permute_dims"));
   PyObject* const argument = self.ptr();
   return own(permute->call({&argument, 1}, nullptr, Py_TYPE(argument)));

@@ -150,9 +150,11 @@ nb::object helper(const char* module, const char* name);
 class Work {
  public:
   Work() = default;
-  /// For one array of any type. A single record may hold any amount.
-  explicit Work(const lam_array* array) noexcept
-      : unknown_(lam_type_tag(lam_array_dtype(array)) >= LAM_TAG_TUPLE) {
+  explicit Work(const lam_array* array) noexcept { add_any(array); }
+
+  /// For an array of any type. A single record may hold any amount.
+  void add_any(const lam_array* array) noexcept {
+    unknown_ = unknown_ || lam_type_tag(lam_array_dtype(array)) >= LAM_TAG_TUPLE;
     add(array);
   }
 
@@ -167,6 +169,7 @@ class Work {
       add_shape(ndim, shape);
     }
   }
+  void add_unknown() noexcept { unknown_ = true; }
   void add_shape(int32_t ndim, const int64_t* shape) noexcept;
   /// Any call on a device may compile a kernel, or wait for earlier work.
   void add(const lam_device* device) noexcept { unknown_ = unknown_ || device != nullptr; }

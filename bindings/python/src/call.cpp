@@ -124,6 +124,9 @@ class Arguments {
   }
 
  private:
+  /// The estimate of the work is that of the largest in a list, which serves for so many.
+  static constexpr size_t kFewArrays = 8;
+
   /// What only the less usual calls need.
   struct Held {
     std::vector<nb::object> objects;
@@ -142,7 +145,7 @@ class Arguments {
   PyObject* keep(nb::object object) { return held().objects.emplace_back(std::move(object)).ptr(); }
 
   lam_value array_value(const lam_array* array, PyObject* object, const lam_parameter& parameter) {
-    work_.add(array);
+    work_.add_any(array);
     if ((parameter.flags & LAM_PARAMETER_OUTPUT) != 0) {
       before_write(array);
       if (first_output_.array == nullptr) {
@@ -218,6 +221,8 @@ class Arguments {
     }
     if (!accepts(parameter, LAM_VALUE_ARRAYS)) return false;
     std::vector<const lam_array*>& arrays = held().array_lists.emplace_front();
+    arrays.reserve(items.size());
+    if (items.size() > kFewArrays) work_.add_unknown();
     const Device gpu = gpu_among(items);
     for (PyObject* item : items) {
       arrays.push_back(static_cast<const lam_array*>(make_array(item, parameter, gpu).data));
@@ -291,6 +296,14 @@ class Results {
   SmallVector<Raw*, 4> handles_;
 };
 
+/// Whether, of the other functions, it is one whose work goes with the size of its operands.
+bool follows_size(const lam_function* function) {
+  const std::string_view family = lam_function_family(function);
+  const std::string_view name = lam_function_name(function);
+  return family == "conversion" || family == "scans" || family == "sorting" || name == "concat" ||
+         name == "stack";
+}
+
 /// Says whether any value was replaced.
 bool copy_foreign(Arguments& converter, Values& values) {
   bool copied = false;
@@ -330,7 +343,7 @@ Callee::Callee(const lam_function* function)
       is_elementwise_((lam_function_flags(function) & LAM_FUNCTION_ELEMENTWISE) != 0),
       is_reduction_((lam_function_flags(function) & LAM_FUNCTION_REDUCTION) != 0),
       is_view_(std::string_view(lam_function_family(function)) == "views"),
-      is_bounded_(is_elementwise_ || is_reduction_ || is_view_) {
+      is_bounded_(is_elementwise_ || is_reduction_ || is_view_ || follows_size(function)) {
   while (const lam_parameter* next = lam_function_parameter(function, std::ssize(parameters_))) {
     parameters_.push_back(next);
     if ((next->flags & (LAM_PARAMETER_POSITIONAL | LAM_PARAMETER_REPEATED)) != 0) {
@@ -372,7 +385,7 @@ PyObject* Callee::call(std::span<PyObject* const> arguments, PyObject* names,
     PyObject* object = arguments[i];
     if (Py_IS_TYPE(object, array_class)) {
       values[i] = pointer_value(LAM_VALUE_ARRAY, array_in(object));
-      work.add(array_in(object));
+      is_elementwise_ ? work.add(array_in(object)) : work.add_any(array_in(object));
     } else if (!read_plain_value(object, values[i])) {
       return call_fully(arguments, names, cls);
     }

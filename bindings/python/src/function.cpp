@@ -40,6 +40,59 @@ void function_dealloc(PyObject* self) noexcept {
   Py_DECREF(cls);
 }
 
+/// A function as an attribute of Array. Python calls it without making a bound method first.
+struct MethodObject {
+  PyObject head;
+  vectorcallfunc vectorcall;
+  PyObject* function;
+};
+
+PyObject* function_of(PyObject* method) {
+  return reinterpret_cast<MethodObject*>(method)->function;
+}
+
+PyObject* call_method(PyObject* self, PyObject* const* arguments, size_t count,
+                      PyObject* names) noexcept {
+  return call(function_of(self), arguments, count, names);
+}
+
+PyObject* bind_method(PyObject* self, PyObject* array, PyObject* /*cls*/) noexcept {
+  PyObject* const function = function_of(self);
+  return array == nullptr ? Py_NewRef(function) : PyMethod_New(function, array);
+}
+
+void method_dealloc(PyObject* self) noexcept {
+  PyTypeObject* cls = Py_TYPE(self);
+  Py_DECREF(function_of(self));
+  cls->tp_free(self);
+  Py_DECREF(cls);
+}
+
+void bind_methods(nb::module_& module) {
+  static PyMemberDef members[] = {
+      {"__vectorcalloffset__", T_PYSSIZET, offsetof(MethodObject, vectorcall), READONLY, nullptr},
+      {}};
+  PyType_Slot slots[] = {{Py_tp_members, members},
+                         slot(Py_tp_call, PyVectorcall_Call),
+                         slot(Py_tp_descr_get, bind_method),
+                         slot(Py_tp_dealloc, method_dealloc),
+                         {0, nullptr}};
+  PyType_Spec spec{"lamina._core._Method", sizeof(MethodObject), 0,
+                   Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_METHOD_DESCRIPTOR |
+                       Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION,
+                   slots};
+  module.def("as_method", [cls = add_class(module, spec)](nb::handle function) {
+    if (function_in(function) == nullptr) {
+      raise(PyExc_TypeError, "expected a Function, not %s", class_name(function));
+    }
+    nb::object object = own(cls->tp_alloc(cls, 0));
+    auto& fields = *reinterpret_cast<MethodObject*>(object.ptr());
+    fields.vectorcall = call_method;
+    fields.function = Py_NewRef(function.ptr());
+    return object;
+  });
+}
+
 nb::object from_value(const lam_value& value) {
   switch (value.kind) {
     case LAM_VALUE_ARRAY:
@@ -159,8 +212,7 @@ void bind_functions(nb::module_& module) {
     }
     return functions;
   });
-  module.def("as_method",
-             [](nb::handle function) { return own(PyInstanceMethod_New(function.ptr())); });
+  bind_methods(module);
 }
 
 }  // namespace lamina::python

@@ -119,6 +119,14 @@ bool store_pending(const Array& target, PyObject* value) {
   return true;
 }
 
+Array select(const lam_array* array, std::span<const lam_selector> items) {
+  Work work{array};
+  for (const lam_selector& item : items) {
+    if (item.array != nullptr) work.add(item.array);
+  }
+  return array_released(work.is_long(), lam_select, array, items.data(), std::ssize(items));
+}
+
 /// A key with masks or arrays of indices in it.
 class ArrayKey {
  public:
@@ -138,11 +146,7 @@ class ArrayKey {
     }
   }
 
-  Array select(const lam_array* array) const {
-    Work work{array};
-    for (const Array& indices : arrays_) work.add(indices.get());
-    return array_released(work.is_long(), lam_select, array, items_.data(), std::ssize(items_));
-  }
+  std::span<const lam_selector> items() const { return items_; }
 
   void assign_to(const Array& target, nb::handle value) const {
     Array field = target;
@@ -164,8 +168,12 @@ PyObject* get_item(PyObject* self, PyObject* key) noexcept {
     if (pending_in(self) != nullptr && is_fusing()) {
       if (nb::object view = pending_view_at(self, key)) return view.release().ptr();
     }
+    if (is_array(key) && !shape_in(key).empty()) {
+      const lam_selector picks{{}, array_in(key)};
+      return wrap(select(array_in(self), {&picks, 1}), Py_TYPE(self));
+    }
     Array view = view_at(array_in(self), key);
-    if (!view) view = ArrayKey(key).select(array_in(self));
+    if (!view) view = select(array_in(self), ArrayKey(key).items());
     return wrap(std::move(view), Py_TYPE(self));
   });
 }

@@ -1,5 +1,7 @@
 """The paths that spare the engine's general one, at the sizes and layouts where they take over."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -44,6 +46,67 @@ def test_transposes_give_a_transpose(shape):
     mixed = np.asarray(x + x.copy())
     same(mixed, 2 * a.T)
     assert mixed.flags.c_contiguous
+
+
+SMALL_SHAPES = [
+    (),
+    (1,),
+    (5,),
+    (4, 1),
+    (1, 5),
+    (4, 5),
+    (3, 1, 5),
+    (3, 4, 1),
+    (205, 1, 1),
+    (0, 1, 1),
+]
+
+
+@pytest.mark.parametrize("dtypes", [("f8", "f8"), ("u1", ">f4"), ("c16", "i2"), ("?", "i8")])
+def test_small_operands_of_any_shape_and_strides(dtypes):
+    def layouts(shape, dtype):
+        a = np.asarray(RNG.integers(0, 9, shape)).astype(dtype)
+        return [a, a.copy("F"), np.flip(a.copy())] if shape else [a]
+
+    for left in SMALL_SHAPES[:-1]:
+        for right in SMALL_SHAPES:
+            pairs = itertools.product(layouts(left, dtypes[0]), layouts(right, dtypes[1]))
+            for a, b in pairs:
+                try:
+                    expected = np.asarray(a - b)
+                except ValueError:
+                    with pytest.raises(ValueError, match="broadcast"):
+                        asarray(a) - asarray(b)
+                    continue
+                same(asarray(a) - asarray(b), expected)
+                same(lamina.where(asarray(b), asarray(a), 2), np.where(b, a, 2))
+
+
+@pytest.mark.parametrize("dtype", ["i4", "f4", "f8"])
+def test_one_of_its_own_elements_is_read_before_an_update(dtype):
+    a = np.arange(1, 50_000).astype(dtype)
+    x = asarray(a.copy())
+    x -= x[7]
+    same(x, a - a[7])
+
+
+@pytest.mark.parametrize("sizes", [(1,), (3, 4), (3, 0, 4), (5,) * 9, (20_000, 20_000)])
+@pytest.mark.parametrize("last", ["f8", "f4", ">f8"])
+def test_joining_lines(sizes, last):
+    parts = [RNG.random(size) for size in sizes]
+    parts[-1] = parts[-1].astype(last)
+    joined = lamina.concat([asarray(part) for part in parts])
+    same(joined, np.concatenate(parts))
+    assert not np.shares_memory(joined, parts[0])
+
+
+def test_a_method_is_its_function():
+    x = asarray([1, 5, 2])
+    bound = x.argmax
+    assert lamina.Array.argmax is lamina.argmax
+    assert (bound().item(), x.argmax().item(), x.argmax(axis=0).item()) == (1, 1, 1)
+    assert bound.__self__ is x
+    assert bound.__doc__ == lamina.argmax.__doc__
 
 
 def test_an_error_among_transposes_names_its_place():
@@ -201,6 +264,8 @@ def test_signs_of_every_float16():
     a = np.arange(2**16, dtype="u2").view("f2")
     same(np.asarray(abs(asarray(a))).view("u2"), abs(a).view("u2"))
     same(np.asarray(-asarray(a)).view("u2"), (-a).view("u2"))
+    for unchanged in (+asarray(a), lamina.conj(asarray(a))):
+        same(np.asarray(unchanged).view("u2"), a.view("u2"))
 
 
 FORMULAS = [

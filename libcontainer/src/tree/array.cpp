@@ -3,6 +3,7 @@
 
 #include "lamina/device.h"
 #include "lamina/support/checked.hpp"
+#include "lamina/support/numbers_view.hpp"
 #include "tree/layout.hpp"
 #include "tree/misfit.hpp"
 #include "view/edit.hpp"
@@ -228,6 +229,22 @@ void* lam_array_data(const lam_array* array) {
 
 const int64_t* lam_array_strides(const lam_array* array) {
   return array != nullptr && array->strided() ? array->root.data.strides.data() : nullptr;
+}
+
+const int64_t* lam_private_view_numbers(const lam_array* array, NumbersView* view) {
+  if (array == nullptr || array->root.kind != Kind::kNumber || !array->strided()) return nullptr;
+  const Node& root = array->root;
+  const lam_device* const device = root.data.block->device();
+  if (device != nullptr && lam_device_processor(device) != nullptr) return nullptr;
+  view->data = root.data.block->data() + root.data.offset;
+  view->type = root.dtype.get();
+  view->tag = root.tag;
+  view->shape = root.extents;
+  view->is_optional = !root.masks.empty();
+  if (view->is_optional) {
+    view->type = lam_type_primitive(root.tag, lam_type_flags(view->type) & LAM_TYPE_BIG_ENDIAN);
+  }
+  return root.data.strides.data();
 }
 
 lam_bool lam_array_places(const lam_array* array, lam_place* data, lam_place* validity) {

@@ -230,6 +230,9 @@ lam_error* lam_array_transpose(const lam_array* array, const int32_t* axes, int3
       fail(LAM_ERROR_VALUE, "transposing {} needs {} axes, not {}", brief(array->root),
            array->ndim(), count);
     }
+    if (array->root.lists.empty()) {
+      return edit_array([&](Node& root) { permute_axes(root, dims); }, array->root);
+    }
     return make_array(transpose(opened(array), dims));
   });
 }

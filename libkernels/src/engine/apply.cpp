@@ -171,22 +171,9 @@ void run_operation(const Operation& operation, const Kernel& kernel, Operands op
   run_kernel(kernel, operands, results);
 }
 
-/// Room for a kernel's one result, if its arrays on the host have one shape and all lie in Fortran
-/// order, as transposes do. Otherwise null.
+/// Room for a kernel's one result if its operands lie in Fortran order, and otherwise null.
 Array room_in_fortran_order(const Kernel& kernel, Operands operands) {
-  std::span<const int64_t> shape;
-  for (const lam_value* operand : operands) {
-    if (operand->kind == LAM_VALUE_NONE) return {};
-    if (operand->kind != LAM_VALUE_ARRAY) continue;
-    const Line line = Line::of(array_of(*operand), LAM_ORDER_F);
-    if (line && line.shape.empty()) continue;
-    // With one extent above 1, it lies in C order too.
-    if (!line || line.stride != size_of(line.tag) || std::ranges::max(line.shape) == line.count ||
-        (!shape.empty() && !is_same_shape(shape, line.shape))) {
-      return {};
-    }
-    shape = line.shape;
-  }
+  const std::span<const int64_t> shape = shape_in_fortran_order(operands);
   const lam_type* const dtype = kernel.types.back();
   if (shape.empty() || kernel.output_count() != 1 || is_optional(kernel, 0) ||
       !is_number(lam_type_tag(dtype))) {
@@ -247,7 +234,7 @@ Array run_kernel(const Kernel& kernel, List<Value> operands, const Array& out) {
 Array apply(std::string_view name, List<Value> operands, const Array& out) {
   const Operation& operation = *default_table().find(name).operation;
   const auto pointers = pointers_to(operands);
-  if (Array result = run_directly(operation, pointers, out.get())) return result;
+  if (Array result = run_directly(operation, pointers, out.get(), false)) return result;
   const Kernel* kernel = operation.resolve(pointers);
   if (kernel == nullptr) operation.fail_to_resolve(pointers, 0);
   Array result = out;
@@ -265,7 +252,7 @@ void call_operation(Call& call) {
     fail(LAM_ERROR_TYPE, "out has {} arrays for {} results", outs.size(), operation.output_count());
   }
   if (!has_dtype) {
-    if (Array result = run_directly(operation, operands, outs.empty() ? nullptr : outs[0])) {
+    if (Array result = run_directly(operation, operands, outs.empty() ? nullptr : outs[0], true)) {
       return call.give(std::move(result));
     }
   }
@@ -284,10 +271,6 @@ void call_operation(Call& call) {
   std::array<Array, kMaxOperands> results;
   for (size_t i = 0; i < outs.size(); ++i) results[i] = Array::borrow(outs[i]);
   if (outs.empty()) results[0] = room_in_fortran_order(*kernel, operands);
-  if (outs.empty() && results[0] && !has_dtype &&
-      run_directly(operation, operands, results[0].get(), LAM_ORDER_F)) {
-    return call.give(std::move(results[0]));
-  }
   run_operation(operation, *kernel, operands, std::span(results).first(operation.output_count()));
   for (size_t i = 0; i < operation.output_count(); ++i) call.give(std::move(results[i]));
 }

@@ -44,6 +44,19 @@ struct Routine {
 /// Which operands must be optional for the results to be.
 enum class Optional : uint8_t { kIfAny, kIfAll, kNever, kAlways };
 
+/// The formulas of float32 and float64 that loops other than their own can compute in registers.
+/// Those from kAdd on have two operands.
+enum class Arithmetic : uint8_t {
+  kNone,
+  kNegative,
+  kAbs,
+  kSquare,
+  kAdd,
+  kSubtract,
+  kMultiply,
+  kDivide
+};
+
 /// Formulas of floats that a sum can compute as it goes. x is the first input, and y the last.
 enum class Summand : uint8_t {
   kNone,
@@ -78,6 +91,8 @@ struct Kernel {
   bool takes_short_constants = false;
   /// For each element, beyond the time to move it.
   float nanoseconds = 0;
+  /// What `plain` computes, to the bit.
+  Arithmetic arithmetic = Arithmetic::kNone;
   /// What `plain` computes, apart from the sign of a NaN.
   Summand summand = Summand::kNone;
 

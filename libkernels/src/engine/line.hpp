@@ -6,13 +6,12 @@
 #include <span>
 
 #include "engine/numbers.hpp"
-#include "lamina/array.h"
-#include "lamina/device.h"
+#include "lamina/support/numbers_view.hpp"
 
 namespace lamina {
 
-/// Numbers that the CPU works on, and that are evenly spaced.
-struct Line {
+/// Numbers that are evenly spaced.
+struct Line : NumbersView {
   /// All the elements of an array in this order. It is false if they are no line, are none, or have
   /// `?`.
   static Line of(const lam_array* array, int32_t order = LAM_ORDER_C) noexcept {
@@ -31,13 +30,8 @@ struct Line {
            (reinterpret_cast<uintptr_t>(data) & (size_of(real_tag(tag)) - 1)) == 0;
   }
 
-  std::byte* data = nullptr;
   int64_t stride = 0;
   int64_t count = 0;
-  const lam_type* type = nullptr;  // without `?`
-  Tag tag = 0;
-  bool is_optional = false;
-  std::span<const int64_t> shape{};
 };
 
 /// Shapes are short, so a loop beats the library's call.
@@ -65,19 +59,9 @@ inline int64_t even_stride(std::span<const int64_t> shape, const int64_t* stride
 }
 
 bool Line::take(const lam_array* array, int32_t order) noexcept {
-  const int64_t* const strides = lam_array_strides(array);
+  const int64_t* const strides = lam_private_view_numbers(array, this);
   if (strides == nullptr) return false;
-  const lam_device* const device = lam_array_device(array);
-  if (device != nullptr && lam_device_processor(device) != nullptr) return false;
-  type = lam_array_dtype(array);
-  tag = lam_type_tag(type);
-  if (!is_number(tag)) return false;
-  shape = {lam_array_shape(array), static_cast<size_t>(lam_array_ndim(array))};
   stride = even_stride(shape, strides, size_of(tag), order, count);
-  data = static_cast<std::byte*>(lam_array_data(array));
-  const uint32_t flags = lam_type_flags(type);
-  is_optional = (flags & LAM_TYPE_OPTIONAL) != 0;
-  if (is_optional) type = lam_type_primitive(tag, flags & LAM_TYPE_BIG_ENDIAN);
   return stride != 0;
 }
 

@@ -56,7 +56,7 @@ bool OneLoop::take(const Program& program, std::span<const View> views) {
   for (const View& view : views) {
     const Tag tag = lam_type_tag(view.type);
     if (!is_number(tag) || view.spread || view.maker != nullptr) return false;
-    lines.push_back({view.data, view.strides[0], 1, view.type, tag});
+    lines.push_back({{view.data, view.type, tag}, view.strides[0], 1});
   }
   return take(program, lines);
 }

@@ -25,8 +25,10 @@ constexpr int64_t kCachedTileBytes = 4096;
 constexpr int64_t kStreamedTileBytes = 2048;
 constexpr size_t kFewSteps = 16;
 /// The size of a panel: what a transposed operand has of a block.
-constexpr int64_t kPanelBytes = 256 * 1024;
-constexpr int64_t kPanelRowBytes = 4096;
+constexpr int64_t kPanelBytes = 512 * 1024;
+constexpr int64_t kPanelRowBytes = 8192;
+/// A smaller operand is gathered in less time than blocks take to set up.
+constexpr int64_t kLeastBlockedBytes = 64 * 1024;
 /// Work is interrupted between tasks, so even one thread has none of many more nanoseconds.
 constexpr int64_t kLongestTask = 20'000'000;
 constexpr int64_t kMostTasks = 1 << 28;
@@ -121,7 +123,7 @@ bool is_transposed(const View& view, size_t dim) {
 }
 
 std::optional<size_t> find_transposed_dimension(const Plan& plan) {
-  if (plan.shape.back() < kLongRow || plan.count * plan.item_size < kPanelBytes) return {};
+  if (plan.shape.back() < kLongRow || plan.count * plan.item_size < kLeastBlockedBytes) return {};
   for (const View& view : plan.views.first(plan.input_count)) {
     for (size_t dim = 0; dim + 1 < plan.shape.size(); ++dim) {
       if (is_number(lam_type_tag(view.type)) && is_transposed(view, dim)) return dim;

@@ -12,6 +12,13 @@
 #include <cstddef>
 #include <cstring>
 
+// Only unrolled loops leave a block in the registers. A build with checks would take minutes.
+#ifdef NDEBUG
+#define LAMINA_UNROLLED _Pragma("GCC unroll 16")
+#else
+#define LAMINA_UNROLLED
+#endif
+
 HWY_BEFORE_NAMESPACE();
 namespace lamina::HWY_NAMESPACE {
 

@@ -7,6 +7,7 @@
 #include "registry/builtins.hpp"
 #include "registry/placement.hpp"
 #include "select/concat.hpp"
+#include "select/direct.hpp"
 #include "select/gather.hpp"
 #include "select/indices.hpp"
 #include "select/levels.hpp"
@@ -44,6 +45,13 @@ std::vector<Array> read_arrays(const Call& call, std::string_view name) {
 }
 
 void concat(Call& call) {
+  const lam_value& given = call.value("arrays");
+  if (const lam_value& axis = call.value("axis");
+      given.kind == LAM_VALUE_ARRAYS && axis.kind == LAM_VALUE_INT && axis.integer == 0) {
+    if (Array joined = concat_directly(arrays_of(given))) {
+      return call.give(deliver(std::move(joined), call.array("out")));
+    }
+  }
   std::vector<Array> arrays = read_arrays(call, "arrays");
   int32_t axis = 0;
   if (call.is_none("axis")) {

@@ -1,10 +1,8 @@
 #include "fuse/chain.hpp"
 
 #include <array>
-#include <string_view>
 #include <utility>
 
-#include "engine/operation.hpp"
 #include "engine/program.hpp"
 #include "lamina/support/simd.hpp"
 
@@ -16,13 +14,6 @@
 
 #ifndef LAMINA_FUSE_CHAIN_ONCE
 #define LAMINA_FUSE_CHAIN_ONCE
-
-// Only unrolled loops leave a block in the registers. A build with checks would take minutes.
-#ifdef NDEBUG
-#define LAMINA_UNROLLED _Pragma("GCC unroll 16")
-#else
-#define LAMINA_UNROLLED
-#endif
 
 namespace lamina::fuse {
 namespace {
@@ -200,18 +191,16 @@ HWY_AFTER_NAMESPACE();
 namespace lamina::fuse {
 
 std::optional<Link::Code> code_of(const Kernel& kernel) {
-  // In the order of the codes. Other tables have other kernels, but the same loops.
-  constexpr std::string_view kNames[] = {"negative", "abs",      "square", "add",
-                                         "subtract", "multiply", "divide"};
-  const Tag tag = lam_type_tag(kernel.types[0]);
-  if (tag != LAM_TAG_FLOAT32 && tag != LAM_TAG_FLOAT64) return std::nullopt;
-  const Tag tags[] = {tag, tag};
-  for (size_t code = 0; code < std::size(kNames); ++code) {
-    const Operation& operation = *default_table().find(kNames[code]).operation;
-    const Kernel& own = *operation.resolve(std::span(tags, operation.input_count()));
-    if (own.plain.loops == kernel.plain.loops) return static_cast<Link::Code>(code);
+  switch (kernel.arithmetic) {
+    case Arithmetic::kNegative: return Link::kNegative;
+    case Arithmetic::kAbs: return Link::kAbs;
+    case Arithmetic::kSquare: return Link::kSquare;
+    case Arithmetic::kAdd: return Link::kAdd;
+    case Arithmetic::kSubtract: return Link::kSubtract;
+    case Arithmetic::kMultiply: return Link::kMultiply;
+    case Arithmetic::kDivide: return Link::kDivide;
+    default: return std::nullopt;
   }
-  return std::nullopt;
 }
 
 Kernel chain_kernel(const lam_type* type, size_t input_count, const std::vector<Link>& links) {

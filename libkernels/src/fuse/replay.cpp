@@ -70,7 +70,7 @@ bool Replay::add_input(const Operand& operand, const lam_type* wanted) {
   Line& line = add_line();
   if (array == nullptr) {
     input.scalar = operand.scalar;
-    line = {input.scalar.bytes, 0, 1, wanted, lam_type_tag(wanted)};
+    line = {{input.scalar.bytes, wanted, lam_type_tag(wanted)}, 0, 1};
     structure_.push_back(word_of(kHostNumber, same));
   } else {
     if (!line.take(array) || line.is_optional || (line.count != root_.count && !line.shape.empty()))
@@ -113,7 +113,7 @@ std::shared_ptr<const Replay::Memory> Replay::recall() {
 void Replay::compute(const Program& program, const Array& result) {
   const int64_t count = root_.count;
   const Tag tag = root_.dtype.tag();
-  add_line() = {data_of<std::byte>(result), size_of(tag), count, root_.dtype.get(), tag};
+  add_line() = {{data_of<std::byte>(result), root_.dtype.get(), tag}, size_of(tag), count};
   const std::span<const Line> lines(lines_, input_count_ + 1);
   if (OneLoop loop; loop.take(program, lines)) {
     int64_t bytes_each = 0;

@@ -14,13 +14,11 @@
 #include <hwy/highway.h>
 
 #include "linalg/lanes-inl.hpp"
+#include "linalg/panels-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace lamina::linalg::HWY_NAMESPACE {
 namespace {
-
-template <class T>
-constexpr int64_t kWide = kVectorBytes / sizeof(T);
 
 // ---- Dot products ----
 
@@ -94,21 +92,7 @@ void dots(const Matrix& a, const Matrix& b, const Matrix& c, int64_t count, bool
 
 /// A block of results that stays in registers: so many rows of two vectors.
 constexpr int64_t kBlockRows = 4;
-template <class T>
-constexpr int64_t kPanel = 2 * kWide<T>;
 static_assert(kPairingWidth % kPanel<float> == 0);
-
-/// Transposes `b` into panels of kPanel rows each, padded with zeros.
-template <class T>
-void pack_panels(T* to, Matrix b) {
-  for (int64_t first = 0; first < b.rows; first += kPanel<T>) {
-    const Matrix panel = b.some_rows(first, kPanel<T>);
-    for (int64_t p = 0; p < b.columns; ++p, to += kPanel<T>) {
-      if (panel.rows < kPanel<T>) std::fill_n(to, kPanel<T>, T{});
-      for (int64_t j = 0; j < panel.rows; ++j) to[j] = panel.at<T>(j, p);
-    }
-  }
-}
 
 template <Pairing kPairing, class T>
 HWY_INLINE Vector<T> term(T left, const Vector<T>& right) {

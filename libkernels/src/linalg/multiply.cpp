@@ -10,6 +10,7 @@
 #include "linalg/define.hpp"
 #include "linalg/on_device.hpp"
 #include "linalg/small.hpp"
+#include "linalg/tall.hpp"
 
 namespace lamina::linalg {
 namespace {
@@ -130,6 +131,29 @@ void multiply_with_blas(const blas::Routines& blas, const Product& product, int6
 constexpr int64_t kTall = 2048;
 constexpr int64_t kNarrow = 128;
 
+void multiply_tall(const MatrixBatch& batch, const Product& like) {
+  const int64_t size = size_of(batch.tag());
+  const double flops_a_row = like.flops() / static_cast<double>(like.a.rows);
+  const auto strip_of = [&](const MatrixTile& tile) {
+    Product strip(batch, tile.position, false);
+    strip.a = strip.a.some_rows(tile.row, tile.rows);
+    strip.c = strip.c.some_rows(tile.row, tile.rows);
+    return strip;
+  };
+  const TallProduct own = like.b.columns > 1 ? tall_product(batch.tag()) : nullptr;
+  if (own == nullptr) {
+    return for_each_blas_strip(batch, like.a.rows, flops_a_row,
+                               [&](const blas::Routines& blas, const MatrixTile& tile) {
+                                 multiply_with_blas(blas, strip_of(tile), size, tile.scratch);
+                               });
+  }
+  batch.for_each_tile(
+      {like.a.rows, 1}, {384, 1}, 2 + flops_a_row / 40, [&](const MatrixTile& tile) {
+        const auto [a, b, c] = strip_of(tile);
+        own(a, b, c, tile.scratch.matrix(round_up(b.columns, kTallWidth), b.rows, size).data);
+      });
+}
+
 void multiply_batch(const MatrixBatch& batch, bool left_is_vector) {
   const Tag tag = batch.tag();
   const int64_t size = size_of(tag);
@@ -152,13 +176,7 @@ void multiply_batch(const MatrixBatch& batch, bool left_is_vector) {
   } else if (is_integer(tag)) {
     pair_all_rows(batch, Pairing::kProduct, true);
   } else if (like.a.rows >= kTall && like.b.rows <= kNarrow && like.b.columns <= kNarrow) {
-    const double flops_a_row = like.flops() / static_cast<double>(like.a.rows);
-    for_each_blas_strip(batch, like.a.rows, flops_a_row, [&](auto& blas, const MatrixTile& tile) {
-      Product strip(batch, tile.position, false);
-      strip.a = strip.a.some_rows(tile.row, tile.rows);
-      strip.c = strip.c.some_rows(tile.row, tile.rows);
-      multiply_with_blas(blas, strip, size, tile.scratch);
-    });
+    multiply_tall(batch, like);
   } else {
     for_each_blas_run(batch, like.flops(), [&](const auto& blas, int64_t first, int64_t count) {
       Scratch scratch;

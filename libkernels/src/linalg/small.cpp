@@ -89,11 +89,11 @@ struct Row {
   }
 };
 
-/// A row of the product is a sum of the rows of `b`, which stay in registers if it is square.
-template <class T, size_t kColumns, bool kIsSquare>
+/// A row of the product is a sum of the rows of `b`, which stay in registers unless `kDepth` is 0.
+template <class T, size_t kColumns, size_t kDepth>
 void combine_rows(Matrix a, Matrix b, Matrix c, int64_t count) {
-  const int64_t depth = kIsSquare ? kColumns : b.rows;
-  Row<T, kColumns> rows[kIsSquare ? kColumns : kSmall];
+  const int64_t depth = kDepth > 0 ? kDepth : b.rows;
+  Row<T, kColumns> rows[kDepth > 0 ? kDepth : kSmall];
   for (; count > 0; --count, a.data += a.step, b.data += b.step, c.data += c.step) {
     rows[0].read(b.data, b.column_stride);
     for (int64_t p = 1; p < depth; ++p) rows[p].read(b.address(p, 0), b.column_stride);
@@ -109,14 +109,17 @@ void combine_rows(Matrix a, Matrix b, Matrix c, int64_t count) {
 template <class T>
 void multiply_rows(const Matrix& a, const Matrix& b, const Matrix& c, int64_t count) {
   using Loop = void (*)(Matrix, Matrix, Matrix, int64_t);
-  static constexpr Loop kSquare[] = {combine_rows<T, 1, true>, combine_rows<T, 2, true>,
-                                     combine_rows<T, 3, true>, combine_rows<T, 4, true>};
-  static constexpr Loop kAny[kSmall] = {combine_rows<T, 1, false>, combine_rows<T, 2, false>,
-                                        combine_rows<T, 3, false>, combine_rows<T, 4, false>,
-                                        combine_rows<T, 5, false>, combine_rows<T, 6, false>,
-                                        combine_rows<T, 7, false>, combine_rows<T, 8, false>};
+  static constexpr Loop kSquare[] = {combine_rows<T, 1, 1>, combine_rows<T, 2, 2>,
+                                     combine_rows<T, 3, 3>, combine_rows<T, 4, 4>};
+  static constexpr Loop kColumn[kSmall] = {
+      combine_rows<T, 1, 1>, combine_rows<T, 1, 2>, combine_rows<T, 1, 3>, combine_rows<T, 1, 4>,
+      combine_rows<T, 1, 5>, combine_rows<T, 1, 6>, combine_rows<T, 1, 7>, combine_rows<T, 1, 8>};
+  static constexpr Loop kAny[kSmall - 1] = {
+      combine_rows<T, 2, 0>, combine_rows<T, 3, 0>, combine_rows<T, 4, 0>, combine_rows<T, 5, 0>,
+      combine_rows<T, 6, 0>, combine_rows<T, 7, 0>, combine_rows<T, 8, 0>};
+  if (b.columns == 1) return kColumn[b.rows - 1](a, b, c, count);
   const bool is_unrolled = b.rows == b.columns && b.rows <= std::ssize(kSquare);
-  (is_unrolled ? kSquare : kAny)[b.columns - 1](a, b, c, count);
+  (is_unrolled ? kSquare[b.columns - 1] : kAny[b.columns - 2])(a, b, c, count);
 }
 
 // ---- Gaussian elimination ----

@@ -23,7 +23,11 @@ constexpr Tags kAny = kBool | kNumbers;
 constexpr Row kWhere[] = {
     {.name = "where",
      .description = "Each element of x1 where the condition is true, and of x2 where it is false.",
-     .loops = signless_loops<kAny>(LAMINA_FORMULA(T, (bool first, T x, T y), first ? x : y)),
+     // Compilers choose between whole complex numbers by a branch.
+     .loops = signless_loops<(kBool | kReals)>(
+                  LAMINA_FORMULA(T, (bool first, T x, T y), first ? x : y)) +
+              loops<kComplex>(LAMINA_FORMULA(T, (bool first, T x, T y),
+                                             {first ? x.re : y.re, first ? x.im : y.im})),
      .aware = signless_loops<kAny>(LAMINA_FORMULA(
          Maybe<T>, (bool first, T x, T y, bool has_first, bool has_x, bool has_y),
          {first ? x : y, all_of(has_first, any_of(all_of(first, has_x), all_of(!first, has_y)))})),

@@ -58,10 +58,12 @@ constexpr Row kRows[] = {
     {.name = "bitwise_left_shift",
      .description = "The bits of x1 moved up by x2 places.",
      .loops = signless_loops<kIntegers>(LAMINA_FORMULA(T, (T x, T y), shifted_left(x, y))),
+     .nanoseconds = 0.5F,
      .aliases = {"left_shift"}},
     {.name = "bitwise_right_shift",
      .description = "The bits of x1 moved down by x2 places, keeping the sign.",
      .loops = loops<kIntegers>(LAMINA_FORMULA(T, (T x, T y), shifted_right(x, y))),
+     .nanoseconds = 0.5F,
      .aliases = {"right_shift"}},
 };
 

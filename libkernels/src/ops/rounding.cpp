@@ -114,6 +114,7 @@ constexpr Row kParts[] = {
      .description = "Each element with the opposite imaginary part.",
      .loops =
          signless_loops<kReals>(kSame) + loops<kComplex>(LAMINA_FORMULA(T, (T x), {x.re, -x.im})),
+     .on_half_bits = half_bits_loop(kSame),
      .aliases = {"conjugate"}},
 };
 

@@ -87,6 +87,7 @@ void add_loop(std::vector<Kernel>& kernels, const Versions& versions, const Type
                             [&](const Kernel& other) { return other.types == kernel.types; });
   if (found == kernels.end()) {
     kernel.optional = row.optional;
+    if (half == 0 && is_float(loop.formula_tag)) kernel.arithmetic = row.arithmetic;
     kernel.nanoseconds = row.nanoseconds * static_cast<float>(size_of(loop.formula_tag)) / 8;
     kernels.push_back(std::move(kernel));
     found = kernels.end() - 1;

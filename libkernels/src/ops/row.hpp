@@ -59,6 +59,7 @@ struct Row {
   Loops aware{};
   /// For the real 16-bit floats, if their bits are a quicker way than float32.
   Loop on_half_bits = nullptr;
+  Arithmetic arithmetic = Arithmetic::kNone;
   Optional optional = Optional::kIfAny;
   Rules rules{};
   std::optional<Value> identity{};

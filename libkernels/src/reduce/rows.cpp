@@ -103,11 +103,11 @@ class RowFolder {
   /// A long run of empty rows is passed over at once.
   void fold_short(std::byte* results, const std::byte* tile, const int64_t* offsets, int64_t count,
                   int64_t elements) const {
-    constexpr int64_t kRun = 16;
+    constexpr int64_t kRun = 8;
     const auto is_gap = [&](int64_t row) {
       return row + kRun <= count && offsets[row + kRun] == offsets[row];
     };
-    if (count < 4 * kRun) return fold_.rows(results, tile, offsets, count, elements);
+    if (count < 8 * kRun) return fold_.rows(results, tile, offsets, count, elements);
     for (int64_t row = 0, end = 0; row < count; row = end) {
       const bool is_empty = is_gap(row);
       while (end < count && is_gap(end) == is_empty) end = std::min(end + kRun, count);

@@ -93,7 +93,7 @@ Array call_directly(const lam_function& function, std::span<const lam_value> arg
     }
     operands[i] = &value;
   }
-  return run_directly(*function.operation, {operands, arguments.size()}, nullptr);
+  return run_directly(*function.operation, {operands, arguments.size()}, nullptr, true);
 }
 
 [[gnu::cold]] lam_error* error_in(const lam_function& function) noexcept {

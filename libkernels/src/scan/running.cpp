@@ -90,6 +90,7 @@ class Runner {
     if (to == nullptr) {
       for (int64_t i = 0; i < count; ++i) state = combine(state, from[i]);
     } else {
+#pragma GCC unroll 4
       for (int64_t i = 0; i < count; ++i) to[i] = state = combine(state, from[i]);
     }
     return state;

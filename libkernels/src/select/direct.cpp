@@ -78,6 +78,29 @@ Array take_directly(const lam_array* array, const lam_array* indices) {
   return picks ? taken(source, picks) : Array();
 }
 
+Array concat_directly(std::span<const lam_array* const> arrays) {
+  constexpr size_t kMostArrays = 8;
+  constexpr int64_t kMostBytes = 1 << 18;
+  if (arrays.empty() || arrays.size() > kMostArrays) return {};
+  std::span<const std::byte> parts[kMostArrays];
+  const lam_type* type = nullptr;
+  int64_t count = 0;
+  for (size_t i = 0; i < arrays.size(); ++i) {
+    const Line line = Line::of(arrays[i]);
+    if (!line || line.shape.size() != 1) return {};
+    if (i == 0) type = number_type(line.tag);
+    if (!line.is_dense(type) || (count += line.count) > kMostBytes / line.stride) return {};
+    parts[i] = {line.data, static_cast<size_t>(line.count * line.stride)};
+  }
+  Array result = new_array(type, {count});
+  auto* to = data_of<std::byte>(result);
+  for (const auto part : std::span(parts, arrays.size())) {
+    std::memcpy(to, part.data(), part.size());
+    to += part.size();
+  }
+  return result;
+}
+
 Array find_nonzero_directly(const lam_array* mask) {
   const Line line = short_line(mask);
   if (!is_dense_mask(line)) return {};

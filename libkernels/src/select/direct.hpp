@@ -2,6 +2,8 @@
 // than the work. Each gives null if it does not serve its operands, and for any that are at fault.
 #pragma once
 
+#include <span>
+
 #include "lamina/array.hpp"
 
 namespace lamina {
@@ -10,6 +12,8 @@ namespace lamina {
 Array select_directly(const lam_array* array, const lam_array* key);
 /// The same for indices alone.
 Array take_directly(const lam_array* array, const lam_array* indices);
+/// Dense arrays of one type, one after another.
+Array concat_directly(std::span<const lam_array* const> arrays);
 /// Where a mask is true.
 Array find_nonzero_directly(const lam_array* mask);
 

@@ -1,6 +1,7 @@
 #include "sort/key_loops.hpp"
 
 #include <bit>
+#include <utility>
 
 #include "lamina/support/simd.hpp"
 
@@ -8,6 +9,8 @@
 #define HWY_TARGET_INCLUDE "sort/key_loops.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
+
+#include "engine/vectors-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace lamina::HWY_NAMESPACE {
@@ -72,7 +75,12 @@ void replace(K* keys, int64_t count, K from, K to) {
   for (int64_t i = 0; i < count; ++i) keys[i] = keys[i] == from ? to : keys[i];
 }
 
-/// Batcher's merge exchange, which serves any length.
+template <class K>
+void find_bins(Binning<K> binning, const K* keys, int64_t count, uint32_t* HWY_RESTRICT bins) {
+  for (int64_t i = 0; i < count; ++i) bins[i] = static_cast<uint32_t>(binning(keys[i]));
+}
+
+/// Batcher's merge exchange, which serves any length. The rows are interleaved, and aligned to 64.
 template <class K>
 void network(K* rows, int64_t length) {
   constexpr int64_t kRows = kNetworkRows<K>;
@@ -97,9 +105,84 @@ void network(K* rows, int64_t length) {
   }
 }
 
+/// Exchanges the odd groups of `Size` lanes of x with the even ones of y.
+template <size_t Size, class V, size_t... Lane>
+HWY_INLINE void exchange_lanes(V& x, V& y, std::index_sequence<Lane...> /*lanes*/) {
+  constexpr size_t kLanes = sizeof...(Lane);
+  const V low =
+      __builtin_shufflevector(x, y, ((Lane & Size) != 0 ? kLanes + Lane - Size : Lane)...);
+  y = __builtin_shufflevector(x, y, ((Lane & Size) != 0 ? kLanes + Lane : Lane + Size)...);
+  x = low;
+}
+
+/// The side of the squares in which rows are interleaved.
 template <class K>
-constexpr KeyLoops<K> kLoops{bounds<K>,    encode_floats<K>, decode_floats<K>,
-                             flip_keys<K>, replace<K>,       network<K>};
+constexpr int64_t kSide = std::min<int64_t>(4, kVectorBytes / sizeof(K));
+
+/// Transposes the square whose rows begin at `from(i)` into that whose rows begin at `to(i)`.
+template <class K>
+HWY_INLINE void transpose_square(const auto& to, const auto& from) {
+  using V = Vector<K, kSide<K> * sizeof(K)>;
+  constexpr auto kLanes = std::make_index_sequence<kSide<K>>();
+  V rows[kSide<K>];
+  for (int64_t i = 0; i < kSide<K>; ++i) rows[i] = load<V>(from(i));
+  for (int64_t i = 0; i < kSide<K>; i += 2) exchange_lanes<1>(rows[i], rows[i + 1], kLanes);
+  if constexpr (kSide<K> == 4) {
+    for (int64_t i = 0; i < 2; ++i) exchange_lanes<2>(rows[i], rows[i + 2], kLanes);
+  }
+  for (int64_t i = 0; i < kSide<K>; ++i) {
+    const V row = rows[i];
+    store(to(i), row);
+  }
+}
+
+template <class K>
+void sort_batch(const ShortRow<K>* given, int64_t count) {
+  constexpr int64_t kRows = kNetworkRows<K>;
+  alignas(64) K lanes[kLongestBatched * kRows];
+  ShortRow<K> rows[kRows];  // the last is repeated to fill the lanes
+  int64_t shortest = kLongestBatched;
+  int64_t longest = 0;
+  for (int64_t r = 0; r < kRows; ++r) {
+    rows[r] = given[std::min(r, count - 1)];
+    shortest = std::min(shortest, rows[r].length);
+    longest = std::max(longest, rows[r].length);
+  }
+  const int64_t squared = shortest / kSide<K> * kSide<K>;
+  const int64_t used = (count + kSide<K> - 1) / kSide<K> * kSide<K>;
+  if (used < kRows) std::fill(lanes, lanes + longest * kRows, K{0});
+  for (int64_t r = 0; r < used; r += kSide<K>) {
+    for (int64_t i = 0; i < squared; i += kSide<K>) {
+      transpose_square<K>([&](int64_t j) { return lanes + (i + j) * kRows + r; },
+                          [&](int64_t j) { return rows[r + j].from + i; });
+    }
+  }
+  // Lengths are unpredictable, so the ends of rows are moved without branching on them.
+  for (int64_t i = squared; i < longest; ++i) {
+    for (int64_t r = 0; r < used; ++r) {
+      const int64_t at = std::min(i, rows[r].length - 1);
+      lanes[i * kRows + r] = kGreatestKey<K>;
+      lanes[at * kRows + r] = rows[r].from[at];
+    }
+  }
+  network(lanes, longest);
+  for (int64_t r = 0; r < used; r += kSide<K>) {
+    for (int64_t i = 0; i < squared; i += kSide<K>) {
+      transpose_square<K>([&](int64_t j) { return rows[r + j].to + i; },
+                          [&](int64_t j) { return lanes + (i + j) * kRows + r; });
+    }
+  }
+  for (int64_t i = squared; i < longest; ++i) {
+    for (int64_t r = 0; r < count; ++r) {
+      const int64_t at = std::min(i, rows[r].length - 1);
+      rows[r].to[at] = lanes[at * kRows + r];
+    }
+  }
+}
+
+template <class K>
+constexpr KeyLoops<K> kLoops{bounds<K>,  encode_floats<K>, decode_floats<K>, flip_keys<K>,
+                             replace<K>, find_bins<K>,     sort_batch<K>};
 
 }  // namespace
 }  // namespace lamina::HWY_NAMESPACE

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <limits>
 #include <type_traits>
@@ -32,12 +33,62 @@ struct KeyBounds {
   U range() const { return static_cast<U>(greatest) - static_cast<U>(least); }
 };
 
+inline int width_of(uint64_t number) { return static_cast<int>(std::bit_width(number)); }
+
+/// Maps keys to bins of equal width. It closes the gap around zero, which for floats is most of
+/// their range.
+template <class K>
+class Binning {
+  static constexpr int kMostBinBits = 11;
+  using U = std::make_unsigned_t<K>;
+
+ public:
+  Binning(const KeyBounds<K>& bounds, int64_t count) : least_(bounds.least) {
+    if (bounds.least < 0 && bounds.greatest >= 0) {
+      gap_ = bounds.least_unsigned - bounds.greatest_unsigned - 1;
+      last_below_ = bounds.greatest_unsigned - least_;
+    }
+    const U range = bounds.range() - gap_;
+    shift_ = std::max(0, width_of(range) - std::clamp(width_of(count) - 2, 4, kMostBinBits));
+    bins_ = static_cast<int64_t>(range >> shift_) + 1;
+  }
+
+  int64_t bins() const { return bins_; }
+  size_t operator()(K key) const {
+    const auto is_above = static_cast<U>(~key >> (8 * sizeof(K) - 1));
+    return (static_cast<U>(key) - least_ - (gap_ & is_above)) >> shift_;
+  }
+  /// Whether each bin has only one key, and which.
+  bool is_exact() const { return shift_ == 0; }
+  K key_of(int64_t bin) const {
+    const auto distance = static_cast<U>(bin);
+    return static_cast<K>(least_ + distance + (distance > last_below_ ? gap_ : 0));
+  }
+
+ private:
+  U least_;
+  U gap_ = 0;
+  U last_below_ = 0;  // from the least key to the last before the gap
+  int shift_;
+  int64_t bins_;
+};
+
 /// What keys of floats cannot tell apart.
 enum : uint32_t { kSawNan = 1, kSawNegativeZero = 2 };
 
 /// How many rows a sorting network takes at once: a cache line's worth.
 template <class K>
 inline constexpr int64_t kNetworkRows = 64 / sizeof(K);
+/// The most keys in each.
+inline constexpr int64_t kLongestBatched = 512;
+
+/// Keys, and where they are to lie when sorted, which may be the same place.
+template <class K>
+struct ShortRow {
+  const K* from;
+  K* to;
+  int64_t length;
+};
 
 template <class K>
 struct KeyLoops {
@@ -48,8 +99,9 @@ struct KeyLoops {
   void (*decode_floats)(K* keys, int64_t count, K flip);
   void (*flip)(K* keys, int64_t count, K flip);
   void (*replace)(K* keys, int64_t count, K from, K to);
-  /// Sorts kNetworkRows rows that are interleaved in memory aligned to 64.
-  void (*network)(K* rows, int64_t length);
+  void (*find_bins)(Binning<K> binning, const K* keys, int64_t count, uint32_t* bins);
+  /// Sorts at most kNetworkRows rows, none empty, in the time of the longest.
+  void (*sort_batch)(const ShortRow<K>* rows, int64_t count);
 };
 
 /// Those of the SIMD target in use.

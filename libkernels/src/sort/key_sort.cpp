@@ -10,54 +10,15 @@
 namespace lamina {
 namespace {
 
-/// The longest row for the network, if there are enough like it to fill the lanes, and if not.
-constexpr int64_t kLongestBatched = 512;
+/// The longest row for the network if there are too few like it to fill the lanes.
 constexpr int64_t kLongestAlone = 96;
 /// Neighbouring bins go through the network together, up to this length.
 constexpr int64_t kRun = 32;
-constexpr int kMostBinBits = 11;
 /// From this length on, a row is worth several threads.
 constexpr int64_t kLeastSharedRow = 1 << 14;
 /// The most keys in a second buffer.
 constexpr int64_t kMostSpare = 1 << 21;
 constexpr int64_t kNanosecondsEach = 8;
-
-/// Maps keys to bins of equal width. It closes the gap around zero, which for floats is most of
-/// their range.
-template <class K>
-class Binning {
-  using U = std::make_unsigned_t<K>;
-
- public:
-  Binning(const KeyBounds<K>& bounds, int64_t count) : least_(bounds.least) {
-    if (bounds.least < 0 && bounds.greatest >= 0) {
-      gap_ = bounds.least_unsigned - bounds.greatest_unsigned - 1;
-      last_below_ = bounds.greatest_unsigned - least_;
-    }
-    const U range = bounds.range() - gap_;
-    shift_ = std::max(0, width_of(range) - std::clamp(width_of(count) - 2, 4, kMostBinBits));
-    bins_ = static_cast<int64_t>(range >> shift_) + 1;
-  }
-
-  int64_t bins() const { return bins_; }
-  size_t operator()(K key) const {
-    const auto is_above = static_cast<U>(~key >> (8 * sizeof(K) - 1));
-    return (static_cast<U>(key) - least_ - (gap_ & is_above)) >> shift_;
-  }
-  /// Whether each bin has only one key, and which.
-  bool is_exact() const { return shift_ == 0; }
-  K key_of(int64_t bin) const {
-    const auto distance = static_cast<U>(bin);
-    return static_cast<K>(least_ + distance + (distance > last_below_ ? gap_ : 0));
-  }
-
- private:
-  U least_;
-  U gap_ = 0;
-  U last_below_ = 0;  // from the least key to the last before the gap
-  int shift_;
-  int64_t bins_;
-};
 
 /// Short rows, which wait until there are enough of about one length to fill the network.
 template <class K>
@@ -89,11 +50,7 @@ class Batches {
   }
 
  private:
-  struct Row {
-    const K* from;
-    K* to;
-    int64_t length;
-  };
+  using Row = ShortRow<K>;
   static constexpr int64_t kRows = kNetworkRows<K>;
 
   /// Lengths of one class differ by less than 4, or less than a quarter.
@@ -109,41 +66,7 @@ class Batches {
     sort(batches_[size_class], std::exchange(counts_[size_class], 0));
   }
 
-  static void sort(const Row* rows, int64_t count) {
-    alignas(64) K lanes[kLongestBatched * kRows];
-    int64_t shortest = count == kRows ? kLongestBatched : 0;
-    int64_t longest = 0;
-    const K* from[kRows];
-    K* to[kRows];
-    for (int64_t r = 0; r < count; ++r) {
-      shortest = std::min(shortest, rows[r].length);
-      longest = std::max(longest, rows[r].length);
-      from[r] = rows[r].from;
-      to[r] = rows[r].to;
-    }
-    for (int64_t i = 0; i < shortest; ++i) {
-      for (int64_t r = 0; r < kRows; ++r) lanes[i * kRows + r] = from[r][i];
-    }
-    // Lengths are unpredictable, so the ends of rows are moved without branching on them.
-    if (count < kRows) std::fill(lanes, lanes + longest * kRows, kGreatestKey<K>);
-    for (int64_t r = 0; r < count; ++r) {
-      const int64_t last = rows[r].length - 1;
-      for (int64_t i = shortest; i < longest; ++i) {
-        lanes[i * kRows + r] = kGreatestKey<K>;
-        lanes[std::min(i, last) * kRows + r] = from[r][std::min(i, last)];
-      }
-    }
-    key_loops<K>().network(lanes, longest);
-    for (int64_t i = 0; i < shortest; ++i) {
-      for (int64_t r = 0; r < kRows; ++r) to[r][i] = lanes[i * kRows + r];
-    }
-    for (int64_t r = 0; r < count; ++r) {
-      const int64_t last = rows[r].length - 1;
-      for (int64_t i = shortest; i < longest; ++i) {
-        to[r][std::min(i, last)] = lanes[std::min(i, last) * kRows + r];
-      }
-    }
-  }
+  static void sort(const Row* rows, int64_t count) { key_loops<K>().sort_batch(rows, count); }
 
   Row batches_[kClasses][kRows];
   std::array<int64_t, kClasses> counts_{};
@@ -186,6 +109,26 @@ void sort_bins(const Stretch<K>& stretch, std::span<const int64_t> starts, Batch
   }
 }
 
+/// Moves the keys to the other buffer bin by bin, and leaves in `next` where each bin ends.
+template <class K>
+[[gnu::noinline]] void distribute(const Stretch<K>& stretch, Binning<K> binning, int64_t* next) {
+  const K* const keys = stretch.keys;
+  K* const other = stretch.other;
+  const int64_t count = stretch.count;
+  const auto move_by = [&](const auto& bin_of) {
+    for (int64_t i = 0; i < count; ++i) ++next[bin_of(i)];
+    std::exclusive_scan(next, next + binning.bins(), next, int64_t{0});
+    for (int64_t i = 0; i < count; ++i) other[next[bin_of(i)]++] = keys[i];
+  };
+  // With few bins, neighbours often share a counter, which stalls unless its address is known
+  // early.
+  constexpr int64_t kFew = 2048;
+  if (count > kFew) return move_by([&](int64_t i) { return binning(keys[i]); });
+  uint32_t bins[kFew];
+  key_loops<K>().find_bins(binning, keys, count, bins);
+  move_by([&](int64_t i) { return bins[i]; });
+}
+
 /// Each level of the recursion takes four bits or more off the range of the keys.
 template <class K>
 void sort_alone(const Stretch<K>& stretch, Batches<K>& batches) {
@@ -198,19 +141,15 @@ void sort_alone(const Stretch<K>& stretch, Batches<K>& batches) {
   }
   std::vector<int64_t> starts(binning.bins() + 1);
   int64_t* const next = starts.data() + 1;
-  for (int64_t i = 0; i < count; ++i) ++next[binning(keys[i])];
   if (binning.is_exact()) {
+    for (int64_t i = 0; i < count; ++i) ++next[binning(keys[i])];
     K* place = home;
     for (int64_t bin = 0; bin < binning.bins(); ++bin) {
       place = std::fill_n(place, next[bin], binning.key_of(bin));
     }
     return;
   }
-  std::exclusive_scan(next, next + binning.bins(), next, int64_t{0});
-  for (int64_t i = 0; i < count; ++i) {
-    const K key = keys[i];
-    other[next[binning(key)]++] = key;
-  }
+  distribute(stretch, binning, next);
   sort_bins<K>(stretch, starts, batches);
 }
 

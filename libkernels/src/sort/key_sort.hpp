@@ -5,7 +5,6 @@
 // Short rows and bins go through a sorting network, several at once, one in each SIMD lane.
 #pragma once
 
-#include <bit>
 #include <cstdint>
 #include <span>
 
@@ -13,8 +12,6 @@
 #include "sort/key_loops.hpp"
 
 namespace lamina {
-
-inline int width_of(uint64_t number) { return static_cast<int>(std::bit_width(number)); }
 
 /// On several threads.
 template <class K>
