@@ -88,6 +88,11 @@ TEST_CASE("sizes that overflow are refused") {
   CHECK_FAILS(x.reshape({0, -1}), VALUE, "could be anything");
   CHECK_FAILS(x.reshape({5, -1}), VALUE, "cannot reshape (12) to (5, -1)");
   CHECK_FAILS(x.broadcast({int64_t{1} << 62, 12}), VALUE, "limit");
+  const Array none = Array::empty(Type("int16"), {0, 1000});
+  for (const Array& view : {none, none.transpose(), none(Slice{}, new_axis)}) {
+    CHECK(view.reshape({0, int64_t{1} << 60}).shape()[1] == int64_t{1} << 60);
+    CHECK_FAILS(view.reshape({0, int64_t{1} << 62}), VALUE, "limit");
+  }
 }
 
 TEST_CASE("a name passes through dimensions, and takes the record's validity with it") {

@@ -125,18 +125,29 @@ bool restride(Place& place, std::span<const int64_t> from, std::span<const int64
   return true;
 }
 
+/// Those of C order as far as they fit, since they lead nowhere.
+Strides strides_without_items(std::span<const int64_t> shape, int64_t unit) {
+  Strides strides(shape.size());
+  for (size_t axis = shape.size(); axis-- > 0;) {
+    strides[axis] = unit;
+    if (__builtin_mul_overflow(unit, shape[axis], &unit)) unit = 0;
+  }
+  return strides;
+}
+
 /// Reshapes the leading fixed axes in C order. On failure the root is no longer valid.
 bool reshape_in_place(Node& root, std::span<const int64_t> to) {
   const Extents from(std::span(root.extents).first(root.fixed_prefix()));
   const bool empty = item_count(from) == 0;
+  // Whether a vast shape without items is refused must not depend on the view's strides.
+  if (empty) packed_strides(to, root.dtype.datasize());
   bool possible = true;
   for_each_place(root, [&](Place& place) {
     if (!empty) {
       possible = possible && restride(place, from, to);
       return;
     }
-    Strides strides =
-        packed_strides(to, from.empty() ? 0 : std::abs(place.stride(from.size() - 1)));
+    Strides strides = strides_without_items(to, std::abs(place.stride(from.size() - 1)));
     for (size_t axis = from.size(); axis < place.strides.size(); ++axis) {
       strides.push_back(place.strides[axis]);
     }
