@@ -326,3 +326,35 @@ def test_rows_too_long_for_a_second_buffer(dtype, kind):
         parts = np.arange(255)
         a[(len(a) - 1) // 255 * parts + np.minimum(parts, (len(a) - 1) % 255)] = -(2**31)
     same(lamina.sort(asarray(a)), np.sort(a))
+
+
+@pytest.mark.parametrize("dtype", ["?", "i1", "u1", "i2", "u2", ">i2"])
+@pytest.mark.parametrize("size", [255, 256, 65_536, 200_001])
+def test_narrow_integers_are_sorted_by_counting(dtype, size):
+    a = RNG.integers(-40_000, 40_000, 2 * size).astype(dtype)[::-2]
+    expected = np.sort(a).astype(a.dtype.newbyteorder("="))
+    same(lamina.sort(asarray(a)), expected)
+    same(lamina.sort(asarray(a), descending=True), expected[::-1])
+
+
+@pytest.mark.parametrize("shape", [(1201, 1000), (1, 3, 700, 900)])
+@pytest.mark.parametrize("axis", [0, -2, -1])
+def test_lanes_are_ordered_a_slab_at_a_time(shape, axis):
+    a = RNG.integers(0, 500, shape).astype("f4")
+    x = asarray(a)
+    order = np.argsort(a, axis, stable=True)
+    same(lamina.argsort(x, axis=axis), order)
+    same(lamina.sort(x, axis=axis), np.sort(a, axis))
+    values, positions = lamina.top_k(x, 1, axis=axis, mode="smallest")
+    same(values, a.min(axis, keepdims=True))
+    same(positions, order.take([0], axis))
+    for keepdims in (False, True):
+        same(lamina.median(x, axis, keepdims=keepdims), np.median(a, axis, keepdims=keepdims))
+    gaps = np.ma.array(a, mask=a < 5)
+    same_with_gaps(lamina.sort(asarray(gaps), axis=axis), np.ma.sort(gaps, axis))
+
+
+def test_ties_in_the_leading_bits_span_threads():
+    a = np.append(RNG.integers(0, 3, 300_000) * 2**40 + RNG.integers(0, 9, 300_000), 2**62)
+    same(lamina.argsort(asarray(a)), np.argsort(a, stable=True))
+    same(lamina.unique(asarray(a)), np.unique(a))

@@ -34,19 +34,18 @@ struct Packing {
   int64_t origin;
 };
 
-/// Calls `body(start, end, from, to)` for pieces of the rows: a row's items, and the piece's.
-void for_row_pieces(const Ranges& rows, int64_t each, const auto& body) {
-  for_spans(rows.total(), each, [&](int64_t begin, int64_t end) {
-    int64_t row = 0;
-    for (int64_t step = std::bit_floor<uint64_t>(rows.count); step > 0; step /= 2) {
-      if (row + step < rows.count && rows.at(row + step) <= begin) row += step;
-    }
-    for (; begin < end; ++row) {
-      const int64_t row_end = rows.at(row + 1);
-      body(rows.at(row), row_end, begin, std::min(row_end, end));
-      begin = row_end;
-    }
-  });
+/// Calls `body(start, from, to)` for the pieces that rows have of some items: where the row starts,
+/// and the piece's items.
+void for_row_pieces(const Ranges& rows, int64_t begin, int64_t end, const auto& body) {
+  int64_t row = 0;
+  for (int64_t step = std::bit_floor<uint64_t>(rows.count); step > 0; step /= 2) {
+    if (row + step < rows.count && rows.at(row + step) <= begin) row += step;
+  }
+  for (; begin < end; ++row) {
+    const int64_t row_end = rows.at(row + 1);
+    body(rows.at(row), begin, std::min(row_end, end));
+    begin = row_end;
+  }
 }
 
 /// Puts positions in the order of their keys, which differ only in the bits that packing dropped.
@@ -70,6 +69,26 @@ void break_ties(const int64_t* keys, int64_t* order, uint8_t* is_first, int64_t 
   for (int64_t i = 1; i < count; ++i) is_first[i] = precedes(order[i - 1], order[i]);
 }
 
+/// Turns sorted words into positions. No run of ties goes on past either end.
+void unpack(Packing packing, const int64_t* keys, int64_t* order, uint8_t* is_first,
+            int64_t count) {
+  for (int64_t i = 0; is_first != nullptr && i < count; ++i) {
+    is_first[i] = i == 0 || !packing.are_tied(order[i - 1], order[i]);
+  }
+  if (packing.dropped == 0) {
+    for (int64_t i = 0; i < count; ++i) order[i] = packing.position(order[i]);
+    return;
+  }
+  for (int64_t run = 0, end = 0; run < count; run = end) {
+    for (const int64_t first = order[run]; end < count && packing.are_tied(first, order[end]);
+         ++end) {
+      order[end] = packing.position(order[end]);
+    }
+    if (end - run == 1) continue;
+    break_ties(keys, order + run, is_first != nullptr ? is_first + run : nullptr, end - run);
+  }
+}
+
 }  // namespace
 
 void argsort_rows(const int64_t* keys, const Ranges& rows, int64_t* order, uint8_t* is_first) {
@@ -83,37 +102,27 @@ void argsort_rows(const int64_t* keys, const Ranges& rows, int64_t* order, uint8
     return tally.scatter(order, bin_of, [](int64_t i) { return i; });
   }
   const Packing shared(bounds, longest_row(rows));
-  const Scratch<int64_t> scratch(total);
-  int64_t* const packed = scratch.data();
-  for_row_pieces(rows, 1, [&](int64_t start, int64_t, int64_t from, int64_t to) {
-    const Packing packing = shared;
-    for (int64_t i = from; i < to; ++i) packed[i] = packing.pack(keys[i], i - start);
+  for_spans(total, 1, [&](int64_t begin, int64_t end) {
+    for_row_pieces(rows, begin, end,
+                   [&, packing = shared](int64_t start, int64_t from, int64_t to) {
+                     for (int64_t i = from; i < to; ++i)
+                       order[i] = packing.pack(keys[i], i - start);
+                   });
   });
-  sort_rows(packed, rows);
+  sort_rows(order, rows);
 
   const bool minds_ties = shared.dropped > 0 || is_first != nullptr;
-  for_row_pieces(rows, 2, [&](int64_t start, int64_t end, int64_t from, int64_t to) {
-    const Packing packing = shared;
-    const auto follows_tie = [&](int64_t i) { return packing.are_tied(packed[i - 1], packed[i]); };
-    if (packing.dropped > 0) {
-      // A run of ties belongs to the piece in which it begins.
-      while (from > start && from < to && follows_tie(from)) ++from;
-      if (from == to) return;
-      while (to < end && follows_tie(to)) ++to;
-    }
-    for (int64_t i = from; i < to; ++i) order[i] = packing.position(packed[i]);
-    if (!minds_ties) return;
-    if (is_first != nullptr) {
-      for (int64_t i = from; i < to; ++i) is_first[i] = i == start || !follows_tie(i);
-    }
-    if (packing.dropped == 0) return;
-    for (int64_t i = from + 1; i < to; ++i) {
-      if (!follows_tie(i)) continue;
-      const int64_t run = i - 1;
-      while (i < to && follows_tie(i)) ++i;
-      break_ties(keys + start, order + run, is_first != nullptr ? is_first + run : nullptr,
-                 i - run);
-    }
+  const int64_t parts = part_count(total, 2);
+  Ints cuts(parts + 1);
+  for (int64_t part = 1; part <= parts; ++part) {
+    int64_t& cut = cuts[part] = std::max(cuts[part - 1], part_start(total, part, parts));
+    while (minds_ties && cut < total && shared.are_tied(order[cut - 1], order[cut])) ++cut;
+  }
+  parallel_for(parts, 2 * total, [&](int64_t part) {
+    for_row_pieces(rows, cuts[part], cuts[part + 1], [&](int64_t start, int64_t from, int64_t to) {
+      unpack(shared, keys + start, order + from, is_first != nullptr ? is_first + from : nullptr,
+             to - from);
+    });
   });
 }
 

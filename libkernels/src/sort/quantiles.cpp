@@ -8,6 +8,7 @@
 #include "sort/key_sort.hpp"
 #include "sort/keys.hpp"
 #include "sort/lanes.hpp"
+#include "sort/slabs.hpp"
 #include "sort/work.hpp"
 
 namespace lamina {
@@ -97,15 +98,10 @@ Array quantiles_of(const Lanes& lanes, std::span<const double> qs, Method method
   return results;
 }
 
-/// One result for each q.
-std::vector<Array> reduce(const Call& call, std::span<const double> qs, Method method) {
-  const Array x = call.array("x");
+std::vector<Array> reduce_slab(const Call& call, const Array& x, const AxisSet& axes,
+                               std::span<const double> qs, Method method) {
   const Tag tag = tag_of(x);
-  if (!is_number(tag) || is_complex(tag)) {
-    fail(LAM_ERROR_TYPE, "x must have real numbers, not {}", x.dtype().str());
-  }
   const Tag result = is_float(tag) || method >= Method::kLower ? tag : LAM_TAG_FLOAT64;
-  const AxisSet axes = read_axes(call, "axis", x.ndim());
   Reduction reduction(x, axes, call.flag("skip_missing"));
   if (!is_float(result) && reduction.has_empty_axis() && !reduction.may_lack_elements()) {
     fail(LAM_ERROR_VALUE, "an axis of shape {} that is reduced has no elements",
@@ -123,6 +119,17 @@ std::vector<Array> reduce(const Call& call, std::span<const double> qs, Method m
     results.push_back(reduction.finish(all[i], true, call.flag("keepdims")));
   }
   return results;
+}
+
+/// One result for each q.
+std::vector<Array> reduce(const Call& call, std::span<const double> qs, Method method) {
+  const Array x = call.array("x");
+  if (!is_number(tag_of(x)) || is_complex(tag_of(x))) {
+    fail(LAM_ERROR_TYPE, "x must have real numbers, not {}", x.dtype().str());
+  }
+  const AxisSet axes = read_axes(call, "axis", x.ndim());
+  return by_slabs(x, axes,
+                  [&](const Array& slab) { return reduce_slab(call, slab, axes, qs, method); });
 }
 
 void median(Call& call) {

@@ -1,15 +1,18 @@
 // sort, argsort and top_k.
 #include <bit>
 #include <cmath>
+#include <cstring>
 
 #include "engine/apply.hpp"
 #include "lamina/strided.h"
+#include "ops/native.hpp"
 #include "select/gather.hpp"
 #include "sort/functions.hpp"
 #include "sort/key_sort.hpp"
 #include "sort/keys.hpp"
 #include "sort/lanes.hpp"
 #include "sort/on_device.hpp"
+#include "sort/slabs.hpp"
 #include "sort/work.hpp"
 
 namespace lamina {
@@ -117,34 +120,83 @@ Array as_they_are(const Array& x) {
 
 Array no_positions(const Array& x) { return new_array(number_type(LAM_TAG_INT64), x.shape()); }
 
-void sort(Call& call) {
-  const Along along(call);
-  const Tag tag = tag_of(along.x);
-  const bool are_single = is_number(tag) && is_strided(along.x) && along.x.shape()[along.axis] == 1;
-  if (along.is_empty() || are_single) return give_results(call, {as_they_are(along.x)});
-  const Lanes lanes(along.x, along.axes);
-  const bool descending = call.flag("descending");
+/// Counts how often each value of a narrow integer type occurs, which needs no keys.
+template <class T>
+Array sort_by_counting(const Array& line, bool descending) {
+  constexpr int64_t kLeast = std::is_signed_v<T> ? -(int64_t{1} << (8 * sizeof(T) - 1)) : 0;
+  constexpr int64_t kValues = std::is_same_v<T, bool> ? 2 : int64_t{1} << 8 * sizeof(T);
+  const auto bin_of = [data = data_of<const std::byte>(line),
+                       stride = line.strides()[0]](int64_t i) {
+    Stored<T> value;
+    std::memcpy(&value, data + i * stride, sizeof value);
+    return static_cast<T>(value) - kLeast;
+  };
+  const int64_t count = line.shape()[0];
+  const Tally tally(count, kValues, bin_of);
+  const Ranges bins{kValues, 1, tally.starts().data()};
+  Array sorted = new_array(line.dtype().get(), {count});
+  for_row_spans(bins, 1, [&, to = data_of<T>(sorted)](int64_t first, int64_t last) {
+    for (int64_t bin = first; bin < last; ++bin) {
+      std::fill_n(to + (descending ? count - bins.at(bin + 1) : bins.at(bin)), bins.length(bin),
+                  static_cast<T>(bin + kLeast));
+    }
+  });
+  return sorted;
+}
+
+/// Null unless there is one lane, with more elements than their type has values.
+Array sort_narrow_integers(const Lanes& lanes, bool descending) {
+  const Array& line = lanes.values();
+  const Tag tag = tag_of(line);
+  if (lanes.rows().count != 1 || line.dtype().get() != number_type(tag)) return {};
   Array sorted;
-  if (processor_of(along.x)) {
+  for_each_tag<kBool | kIntegers>([&]<Tag Which> {
+    if constexpr (size_of(Which) <= 2) {
+      if (tag != Which || lanes.size() >> 8 * size_of(Which) == 0) return;
+      sorted = sort_by_counting<Native<Which>>(line, descending);
+    }
+  });
+  return sorted;
+}
+
+Array sorted_values(const Array& x, const AxisSet& axes, bool descending) {
+  const Tag tag = tag_of(x);
+  const Lanes lanes(x, axes);
+  Array sorted;
+  if (processor_of(x)) {
     sorted = gather(lanes.values(), Picks::listed(order_on_device(lanes, descending, false)));
   } else if (!is_number(tag) || is_complex(tag)) {
     sorted = take_in_lanes(lanes, order_of(lanes, descending), lanes.rows());
   } else if (size_of(tag) == 8) {
     sorted = sort_numbers<int64_t>(lanes, descending);
   } else {
-    sorted = sort_numbers<int32_t>(lanes, descending);
+    sorted = sort_narrow_integers(lanes, descending);
+    if (!sorted) sorted = sort_numbers<int32_t>(lanes, descending);
   }
-  give_results(call, {lanes.restore(sorted)});
+  return lanes.restore(sorted);
 }
 
-void argsort(Call& call) {
+void sort(Call& call) {
   const Along along(call);
-  if (along.is_empty()) return give_results(call, {no_positions(along.x)});
-  const Lanes lanes(along.x, along.axes);
-  if (processor_of(along.x)) {
-    return give_results(call, {argsort_on_device(lanes, along.axis, call.flag("descending"))});
+  const Array& x = along.x;
+  const Tag tag = tag_of(x);
+  const bool are_single = is_number(tag) && is_strided(x) && x.shape()[along.axis] == 1;
+  if (along.is_empty() || are_single) return give_results(call, {as_they_are(x)});
+  const bool descending = call.flag("descending");
+  // Such rows are sorted in the result's own memory.
+  if (along.axis + 1 == x.ndim() && is_number(tag) && !is_complex(tag) && size_of(tag) >= 4 &&
+      (x.ndim() == 1 || x.is(LAM_ARRAY_C_CONTIGUOUS))) {
+    return give_results(call, {sorted_values(x, along.axes, descending)});
   }
-  const Array order = order_of(lanes, call.flag("descending"));
+  give_results(call, by_slabs(x, along.axes, [&](const Array& slab) {
+                 return std::vector{sorted_values(slab, along.axes, descending)};
+               }));
+}
+
+Array sorting_positions(const Array& x, const Along& along, bool descending) {
+  const Lanes lanes(x, along.axes);
+  if (processor_of(x)) return argsort_on_device(lanes, along.axis, descending);
+  const Array order = order_of(lanes, descending);
   if (lanes.crosses_lists()) {
     const Ranges& rows = lanes.rows();
     auto* const position = data_of<int64_t>(order);
@@ -156,7 +208,16 @@ void argsort(Call& call) {
       }
     });
   }
-  give_results(call, {lanes.restore(order)});
+  return lanes.restore(order);
+}
+
+void argsort(Call& call) {
+  const Along along(call);
+  if (along.is_empty()) return give_results(call, {no_positions(along.x)});
+  const bool descending = call.flag("descending");
+  give_results(call, by_slabs(along.x, along.axes, [&](const Array& slab) {
+                 return std::vector{sorting_positions(slab, along, descending)};
+               }));
 }
 
 /// The first `count` of the positions that would sort the keys.
@@ -181,28 +242,17 @@ void select_first(const int64_t* keys, int64_t size, int64_t count, int64_t* pos
   std::copy_n(tied.begin(), count - std::ssize(chosen), positions + chosen.size());
 }
 
-void top_k(Call& call) {
-  const Along along(call);
-  const int64_t k = call.integer("k");
-  const bool largest = read_choice(call, "mode", {"largest", "smallest"}) == 0;
-  const int64_t extent = along.x.shape()[along.axis];
-  if (k < 0) fail(LAM_ERROR_VALUE, "k must not be negative, but is {}", k);
-  if (extent != LAM_RAGGED && k > extent) {
-    fail(LAM_ERROR_VALUE, "k is {}, but axis {} has only {} items", k, along.axis, extent);
-  }
-  if (along.axis + 1 < ragged_depth(along.x)) {
-    fail(LAM_ERROR_TYPE, "axis {} of shape {} lies above ragged lists; pad those first", along.axis,
-         describe_shape(along.x.shape()));
-  }
+/// The values and their positions.
+std::vector<Array> first_in_order(const Array& x, const Along& along, int64_t k, bool largest) {
   std::vector<Key> first_k(along.axis, Slice{});
   first_k.emplace_back(Slice{0, k});
-  const Array places = along.x.index(first_k);
-  if (along.is_empty()) return give_results(call, {as_they_are(places), no_positions(places)});
-  const Lanes lanes(along.x, along.axes);
-  if (processor_of(along.x)) {
+  const Array places = x.index(first_k);
+  if (along.is_empty()) return {as_they_are(places), no_positions(places)};
+  const Lanes lanes(x, along.axes);
+  if (processor_of(x)) {
     const Array order = argsort_on_device(lanes, along.axis, largest).index(first_k).copy();
-    const Array values = lamina::call("take_along_axis", {along.x, order, along.axis});
-    return give_results(call, {values, order});
+    const Array values = lamina::call("take_along_axis", {x, order, along.axis});
+    return {values, order};
   }
   const Lanes results(places, along.axes);
 
@@ -224,8 +274,25 @@ void top_k(Call& call) {
       }
     }
   });
-  give_results(
-      call, {results.restore(take_in_lanes(lanes, positions, kept)), results.restore(positions)});
+  return {results.restore(take_in_lanes(lanes, positions, kept)), results.restore(positions)};
+}
+
+void top_k(Call& call) {
+  const Along along(call);
+  const int64_t k = call.integer("k");
+  const bool largest = read_choice(call, "mode", {"largest", "smallest"}) == 0;
+  const int64_t extent = along.x.shape()[along.axis];
+  if (k < 0) fail(LAM_ERROR_VALUE, "k must not be negative, but is {}", k);
+  if (extent != LAM_RAGGED && k > extent) {
+    fail(LAM_ERROR_VALUE, "k is {}, but axis {} has only {} items", k, along.axis, extent);
+  }
+  if (along.axis + 1 < ragged_depth(along.x)) {
+    fail(LAM_ERROR_TYPE, "axis {} of shape {} lies above ragged lists; pad those first", along.axis,
+         describe_shape(along.x.shape()));
+  }
+  give_results(call, by_slabs(along.x, along.axes, [&](const Array& slab) {
+                 return first_in_order(slab, along, k, largest);
+               }));
 }
 
 }  // namespace

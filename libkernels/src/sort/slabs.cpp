@@ -1,0 +1,49 @@
+#include "sort/slabs.hpp"
+
+#include <algorithm>
+
+#include "lamina/runtime.h"
+
+namespace lamina {
+namespace {
+
+constexpr int64_t kElementsForAThread = 1 << 18;
+
+Array cut(const Array& array, int32_t dim, int64_t start, int64_t stop) {
+  std::vector<Key> key(dim, Slice{});
+  key.emplace_back(Slice{start, stop});
+  return array.index(key);
+}
+
+}  // namespace
+
+std::vector<Array> by_slabs(const Array& x, const AxisSet& axes, const LaneFunction& compute) {
+  if (!is_strided(x) || !is_number(tag_of(x)) || processor_of(x)) return compute(x);
+  const std::span<const int64_t> shape = x.shape();
+  const int64_t count = element_count(shape);
+  const int64_t most = kElementsForAThread * lam_thread_limit();
+  int32_t dim = 0;
+  while (dim < x.ndim() && (axes[dim] || shape[dim] == 1)) ++dim;
+  if (count <= 2 * most || dim == x.ndim()) return compute(x);
+
+  const int64_t step = std::max<int64_t>(most / (count / shape[dim]), 1);
+  const auto kept_before =
+      static_cast<int32_t>(std::count(axes.begin(), axes.begin() + dim, false));
+  std::vector<Array> results;
+  for (int64_t start = 0; start < shape[dim]; start += step) {
+    const std::vector<Array> parts = by_slabs(cut(x, dim, start, start + step), axes, compute);
+    results.resize(parts.size());
+    for (size_t i = 0; i < parts.size(); ++i) {
+      const int32_t along = parts[i].ndim() == x.ndim() ? dim : kept_before;
+      if (!results[i]) {
+        Ints whole(parts[i].shape());
+        whole[along] = shape[dim];
+        results[i] = new_array(parts[i].dtype().get(), std::span<const int64_t>(whole));
+      }
+      cut(results[i], along, start, start + step).assign(parts[i]);
+    }
+  }
+  return results;
+}
+
+}  // namespace lamina
