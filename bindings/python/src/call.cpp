@@ -64,6 +64,22 @@ bool read_plain_value(PyObject* object, lam_value& value) {
   return true;
 }
 
+/// False unless each is such a value or a plain Array, and its parameter accepts that.
+bool read_simply(std::span<PyObject* const> arguments,
+                 std::span<const lam_parameter* const> parameters, lam_value* values,
+                 const auto& read_array) {
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    PyObject* const object = arguments[i];
+    if (Py_IS_TYPE(object, array_class)) {
+      if (!accepts(*parameters[i], LAM_VALUE_ARRAY)) return false;
+      values[i] = read_array(object, i);
+    } else if (!read_plain_value(object, values[i]) || !accepts(*parameters[i], values[i].kind)) {
+      return false;
+    }
+  }
+  return true;
+}
+
 bool is_sequence(PyObject* object) {
   return PyList_Check(object) || PyTuple_Check(object) || PyRange_Check(object);
 }
@@ -381,15 +397,13 @@ PyObject* Callee::call(std::span<PyObject* const> arguments, PyObject* names,
   if (is_fusing()) return defer_simply(arguments, cls);
   lam_value values[kMostSimple];
   Work work;
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    PyObject* object = arguments[i];
-    if (Py_IS_TYPE(object, array_class)) {
-      values[i] = pointer_value(LAM_VALUE_ARRAY, array_in(object));
-      is_elementwise_ ? work.add(array_in(object)) : work.add_any(array_in(object));
-    } else if (!read_plain_value(object, values[i])) {
-      return call_fully(arguments, names, cls);
-    }
-    if (!accepts(*parameters_[i], values[i].kind)) return call_fully(arguments, names, cls);
+  const auto read_array = [&](PyObject* object, size_t /*position*/) {
+    const lam_array* const array = array_in(object);
+    is_elementwise_ ? work.add(array) : work.add_any(array);
+    return pointer_value(LAM_VALUE_ARRAY, array);
+  };
+  if (!read_simply(arguments, parameters_, values, read_array)) {
+    return call_fully(arguments, names, cls);
   }
   lam_array* result = nullptr;
   check(call_released(!is_bounded_ || work.is_long(), lam_function_call, function_, &values[0],
@@ -402,20 +416,14 @@ PyObject* Callee::call(std::span<PyObject* const> arguments, PyObject* names,
   if (!is_elementwise_ || has_exposures()) return call_fully(arguments, nullptr, cls);
   lam_value values[kMostSimple];
   Expr held[kMostSimple];
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    PyObject* object = arguments[i];
-    if (!Py_IS_TYPE(object, array_class)) {
-      if (!read_plain_value(object, values[i]) || !accepts(*parameters_[i], values[i].kind)) {
-        return call_fully(arguments, nullptr, cls);
-      }
-    } else if (!accepts(*parameters_[i], LAM_VALUE_ARRAY)) {
-      return call_fully(arguments, nullptr, cls);
-    } else if (const lam_expr* const expr = pending_in(object)) {
-      held[i] = Expr::borrow(expr);
-      values[i] = pointer_value(LAM_VALUE_EXPR, expr);
-    } else {
-      values[i] = pointer_value(LAM_VALUE_ARRAY, array_in(object));
-    }
+  const auto read_array = [&](PyObject* object, size_t position) {
+    const lam_expr* const expr = pending_in(object);
+    if (expr == nullptr) return pointer_value(LAM_VALUE_ARRAY, array_in(object));
+    held[position] = Expr::borrow(expr);
+    return pointer_value(LAM_VALUE_EXPR, expr);
+  };
+  if (!read_simply(arguments, parameters_, values, read_array)) {
+    return call_fully(arguments, nullptr, cls);
   }
   lam_expr* made = nullptr;
   check(call_released(false, lam_expr_call, function_, &values[0], std::ssize(arguments), nullptr,
