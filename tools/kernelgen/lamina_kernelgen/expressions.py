@@ -7,6 +7,7 @@ import ast
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple
 
 from lamina_kernelgen import Error
@@ -94,8 +95,8 @@ class Scope:
                 operands = f"{self._integer(left)}, {self._integer(right)}"
                 return Code(f"{_ARITHMETIC[type(op)]}({operands}, &undefined)")
             case ast.BoolOp(joint, values):
-                word = " && " if isinstance(joint, ast.And) else " || "
-                return Code(f"({word.join(map(self._integer, values))})")
+                form = "KG_AND({}, {})" if isinstance(joint, ast.And) else "KG_OR({}, {})"
+                return Code(reduce(form.format, map(self._integer, values)))
             case ast.Compare(left, ops, rights) if all(type(o) in _COMPARISONS for o in ops):
                 sides = [self._visit(side).text for side in (left, *rights)]
                 signs = [_COMPARISONS[type(o)] for o in ops]

@@ -31,6 +31,12 @@ static inline lam_error* kg_refuse_status(const char* function, kg_wide status, 
 static inline kg_wide kg_min(kg_wide a, kg_wide b) { return a < b ? a : b; }
 static inline kg_wide kg_max(kg_wide a, kg_wide b) { return a < b ? b : a; }
 
+/* Python's `and` and `or`, which give an operand and compute `b` only if it is the one. The calls
+ * keep compilers from warning about constants and comparisons in a condition. */
+static inline kg_wide kg_same(kg_wide a) { return a; }
+#define KG_AND(a, b) kg_same(kg_same(a) ? (b) : 0)
+#define KG_OR(a, b) kg_same(__extension__(kg_same(a) ?: (b)))
+
 static inline kg_wide kg_add(kg_wide a, kg_wide b, int* undefined) {
   *undefined |= __builtin_add_overflow(a, b, &a);
   return a;

@@ -208,6 +208,8 @@ def test_expressions_compute_as_in_python(kernelgen):
         "-a * b - 3",
         "min(a, b) < 0 <= max(a, b) or not a",
         "a * a * a * b",
+        "(a or 5) + 10 * (a > 0 and b and 3)",
+        "a and b // a or a == 0 or 2 // a",
     ]
     table = """
         [[function]]
