@@ -41,6 +41,21 @@ class InterruptTest < LaminaTest
     RUBY
   end
 
+  # The second trap runs while the first one's jump waits for the library, and empties `$!`.
+  def test_a_trap_that_rescues_something_of_its_own
+    assert_equal "IOError\nLocalJumpError\n", output_of(<<~RUBY)
+      require "lamina"
+      rows = Lamina.broadcast_to(Lamina.ones(4096), [10**11, 4096])
+      trap("USR2") { Integer("x") rescue nil }
+      [-> { raise IOError }, -> { throw :out }].each do |leave|
+        trap("USR1") { Process.kill("USR2", Process.pid) && leave.call }
+        catch(:out) { spawn("sleep 0.1; kill -USR1 \#{Process.pid}") && rows.sum(axis: 0) }
+      rescue IOError, LocalJumpError => e
+        p e.class
+      end
+    RUBY
+  end
+
   # The signals come from another process, so that Ruby has no second thread to notice them.
   def test_traps_run_inside_one_call_and_ctrl_c_stops_it
     assert_equal "[1.0, 1.0, 1.0]\n", output_of(<<~RUBY)
@@ -62,12 +77,19 @@ class InterruptTest < LaminaTest
     RUBY
   end
 
+  # One at a time: on a busy machine, traps that came at a fixed rate would leave the call no time.
+  def signal_until(answers)
+    Process.kill("USR1", Process.pid)
+    sleep(0.02) && Process.kill("USR1", Process.pid) until answers.pop
+  end
+
   def test_a_harmless_trap_neither_stops_nor_repeats_a_write
     x = Lamina.zeros(10_000_000)
     rounds = 0
     was_half_done = false
-    previous = trap("USR1") { was_half_done ||= x.min != x.max }
-    sender = Thread.new { Process.kill("USR1", Process.pid) && sleep(0.02) until was_half_done }
+    answers = Queue.new
+    previous = trap("USR1") { answers << (was_half_done ||= x.min != x.max) }
+    sender = Thread.new { signal_until(answers) }
     (rounds += 1) && Lamina.logaddexp(x, 0, out: x) until was_half_done
     sender.join
     assert_close [Math.log(rounds + 1)] * 2, [x.min.value, x.max.value]
