@@ -22,6 +22,16 @@ class ArrayTest < LaminaTest
     assert_fails(Lamina::OverflowError, /300.*\[1\]/) { XND.new([1, 300], dtype: "int8") }
   end
 
+  def test_no_finite_number_becomes_infinite
+    huge = BigDecimal("1e400")
+    capture_io { assert_raises(Lamina::OverflowError) { XND[10r**400] } } # Ruby warns of it too
+    [huge, -huge, Complex(huge, 1), Complex(1, huge)].each do |number|
+      assert_fails(Lamina::OverflowError, /too large/) { XND[number] }
+      assert_fails(Lamina::OverflowError, /too large/) { XND[1.0] * number }
+    end
+    assert_equal [-INF, Complex(INF, 1)], XND[BigDecimal("-Infinity"), Complex(INF, 1)].value
+  end
+
   def test_long_mixed_lists
     random = Random.new(1)
     list = Array.new(3000) { |i| [[i, i + 0.5, 1e300][i / 700 % 3], nil][random.rand(400) / 399] }
@@ -39,6 +49,11 @@ class ArrayTest < LaminaTest
     assert_array nil, "?float64", XND.new(nil)
     assert_array [[1.0], [2.0]], "2 * 1 * float32",
                  XND.new([XND.new([1], dtype: "float32"), XND.new([2], dtype: "float32")])
+  end
+
+  def test_data_is_a_record
+    skip "Data came with Ruby 3.2" if RUBY_VERSION < "3.2"
+    assert_array({ "x" => 1 }, "{x : int64}", XND.new(Data.define(:x).new(1)))
   end
 
   def test_refusals

@@ -22,6 +22,17 @@ typedef struct {
   } run;
 } Recorder;
 
+static void refuse_as_too_large(void) {
+  static const char message[] = "a number is too large for any type";
+  check(lam_error_new(LAM_ERROR_VALUE, LAM_CODE_OVERFLOW, -1, message, sizeof message - 1));
+}
+
+static double nearest_float(VALUE number) {
+  const double nearest = NUM2DBL(number);
+  if (isinf(nearest) && RTEST(rb_funcall(number, rb_intern("finite?"), 0))) refuse_as_too_large();
+  return nearest;
+}
+
 static lam_value big_integer(VALUE number) {
   uint64_t magnitude = 0;
   const int sign =
@@ -34,10 +45,7 @@ static lam_value big_integer(VALUE number) {
     return (lam_value){.kind = LAM_VALUE_INT, .integer = (int64_t)(0 - magnitude)};
   }
   const double nearest = rb_absint_size(number, NULL) > 128 ? INFINITY : rb_big2dbl(number);
-  if (isinf(nearest)) {
-    static const char message[] = "an integer is too large for any type";
-    check(lam_error_new(LAM_ERROR_VALUE, LAM_CODE_OVERFLOW, -1, message, sizeof message - 1));
-  }
+  if (isinf(nearest)) refuse_as_too_large();
   return (lam_value){.kind = LAM_VALUE_BIG_INT, .real = nearest};
 }
 
@@ -54,10 +62,10 @@ bool read_number(VALUE object, lam_value* value) {
     *value = big_integer(object);
   } else if (RB_TYPE_P(object, T_COMPLEX)) {
     *value = (lam_value){.kind = LAM_VALUE_COMPLEX,
-                         .real = NUM2DBL(rb_complex_real(object)),
-                         .imaginary = NUM2DBL(rb_complex_imag(object))};
+                         .real = nearest_float(rb_complex_real(object)),
+                         .imaginary = nearest_float(rb_complex_imag(object))};
   } else if (RTEST(rb_obj_is_kind_of(object, rb_cNumeric))) {
-    *value = (lam_value){.kind = LAM_VALUE_FLOAT, .real = NUM2DBL(object)};
+    *value = (lam_value){.kind = LAM_VALUE_FLOAT, .real = nearest_float(object)};
   } else {
     return false;
   }

@@ -4,6 +4,9 @@
 module Lamina
   # What the extension and the gem's Ruby code ask of each other. It is no part of the API.
   module Native # :nodoc:
+    # Not all that has `deconstruct_keys`: a Time would become a record, and lose its offset.
+    RECORDS = [Struct, *(::Data if RUBY_VERSION >= "3.2")].freeze
+
     @offered_typedefs = []
 
     class << self
@@ -25,7 +28,7 @@ module Lamina
       def to_builtin(value)
         case value
         when Range, Enumerator then finite(value).to_a
-        when Struct then value.to_h
+        when *RECORDS then value.to_h
         when IO then refuse(value)
         else convert_by_protocol(value)
         end
@@ -37,12 +40,7 @@ module Lamina
 
       def convert_by_protocol(value)
         Array.try_convert(value) || Hash.try_convert(value) || String.try_convert(value) ||
-          (value.to_a if value.is_a?(Enumerable)) || record_of(value) || refuse(value)
-      end
-
-      # Ruby 3.2's Data, and its like.
-      def record_of(value)
-        Hash.try_convert(value.deconstruct_keys(nil)) if value.respond_to?(:deconstruct_keys)
+          (value.to_a if value.is_a?(Enumerable)) || refuse(value)
       end
 
       def finite(items)
