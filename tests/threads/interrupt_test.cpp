@@ -47,19 +47,29 @@ std::string unless_stopped(const std::function<void()>& body) {
          (stop.was_asked_elsewhere() ? "asked on another thread" : "");
 }
 
-/// Stops `body` at its first question, and then ever later until it ends. Gives how often it
-/// stopped. `is_intact` is called after each time.
-int64_t stop_everywhere(const std::function<void()>& body, const std::function<bool()>& is_intact) {
-  for (int64_t answers = 0, stops = 0;; answers += 1 + answers / 2, ++stops) {
+/// Stops `body` at its first question, and then ever later until it ends, on two threads.
+/// `is_intact` is called after each time.
+void stop_everywhere(const std::function<void()>& body, const std::function<bool()>& is_intact) {
+  const ThreadLimit limit(2);
+  // A worker could do all while the caller waits for a core, and no question would come. Inside a
+  // task, the work is cut up alike, but the caller is left with all of it.
+  std::string surprise = "it did not run";
+  parallel_for(2, kLong, [&](int64_t task) {
+    const StopAfter stop(0);
+    if (task == 0) surprise = unless_fails(body, LAM_ERROR_CANCELLED, "interrupted");
+  });
+  REQUIRE(surprise == "");
+  for (int64_t answers = 0;; answers += 1 + answers / 2) {
+    REQUIRE(is_intact());
     try {
       const StopAfter stop(answers);
       body();
-      return stops;
+      CHECK_FALSE(stop.has_refused());
+      return;
     } catch (const Error& error) {
       INFO(error.what());
       REQUIRE(error.kind() == LAM_ERROR_CANCELLED);
     }
-    REQUIRE(is_intact());
   }
 }
 
@@ -211,7 +221,6 @@ TEST_CASE("a kernel that is not thread-safe runs with no check") {
 }
 
 TEST_CASE("functions that are stopped anywhere leave their inputs, and work afterwards") {
-  const ThreadLimit limit(2);
   const Array x = eval("sin(arange(40000))");
   const Array copy = x.copy();
   for (const char* text :
@@ -222,36 +231,33 @@ TEST_CASE("functions that are stopped anywhere leave their inputs, and work afte
     INFO(text);
     const Array expected = eval(text, {{"x", x}});
     Array result;
-    CHECK(stop_everywhere([&] { result = eval(text, {{"x", x}}); },
-                          [&] { return !result && x.equals(copy); }) > 0);
+    stop_everywhere([&] { result = eval(text, {{"x", x}}); },
+                    [&] { return !result && x.equals(copy); });
     CHECK(result.equals(expected));
   }
 }
 
 TEST_CASE("an interrupted expression stays pending, and can be evaluated later") {
-  const ThreadLimit limit(2);
   const Array x = ramp(300'000);
   const Expr sum = Expr::call("sum", {x + 1});
-  CHECK(stop_everywhere([&] { sum.evaluate(); }, [&] { return sum.pending(); }) > 0);
+  stop_everywhere([&] { sum.evaluate(); }, [&] { return sum.pending(); });
   CHECK(sum.as<double>() == ramp_total(300'001));
 }
 
 TEST_CASE("an interrupted assignment changes nothing") {
-  const ThreadLimit limit(2);
   constexpr int64_t kCount = 70'000;
   const auto whole_or_not = [&](const Array& target, const std::function<void()>& assign) {
     const Array before = target.copy();
-    const int64_t stops = stop_everywhere(assign, [&] { return target.equals(before); });
+    stop_everywhere(assign, [&] { return target.equals(before); });
     CHECK(!target.equals(before));
-    return stops;
   };
   const Array texts = Array::empty(Type("string"), {kCount});
   const Array other = array(R"("a text that is too long for a slot")");
-  CHECK(whole_or_not(texts, [&] { texts.assign(other); }) > 0);
+  whole_or_not(texts, [&] { texts.assign(other); });
   const Array x = ramp(kCount);
-  CHECK(whole_or_not(x, [&] { x.assign(x.flip()); }) > 0);
+  whole_or_not(x, [&] { x.assign(x.flip()); });
   const Array positions = call("arange", {kCount});
-  CHECK(whole_or_not(x, [&] { select_assign(x, {positions}, positions); }) > 0);
+  whole_or_not(x, [&] { select_assign(x, {positions}, positions); });
 }
 
 TEST_CASE("building, printing, copying, saving and loading stop") {
