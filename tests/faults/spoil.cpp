@@ -92,11 +92,11 @@ SAMPLE(lam_application, [] {
 }());
 
 template <class T>
-constexpr Sort kSort{sizeof(T), std::is_pointer_v<T>, std::is_signed_v<T>,
-                     requires(T pointer){pointer->struct_size;
-}  // namespace
-, kRelease<T>, kSample<T>
-};  // namespace lamina::test
+concept Growing = requires(T pointer) { pointer->struct_size; };
+
+template <class T>
+constexpr Sort kSort{sizeof(T),  std::is_pointer_v<T>, std::is_signed_v<T>,
+                     Growing<T>, kRelease<T>,          kSample<T>};
 
 struct Entry {
   std::string_view name;
