@@ -77,7 +77,7 @@ def extra_bytes(run: Run) -> int:
     return status("VmHWM:") - before - int(result.nbytes)
 
 
-def time_case(case: Case, budget: float) -> list[float] | None:
+def time_case(case: Case, budget: float, differing: list[str]) -> list[float] | None:
     """NumPy's time and Lamina's, or None if one of them has no such call."""
     runs = [runner(case.numpy_text or case.text, np, case.arrays), own_runner(case)]
     try:
@@ -85,7 +85,7 @@ def time_case(case: Case, budget: float) -> list[float] | None:
     except TypeError:
         return None
     if not re.search(KNOWN_TO_DIFFER, f"{case.label} {case.text}") and not agree(actual, expected):
-        print(f"{case.label}, {case.text}: the results differ", file=sys.stderr)
+        differing.append(f"{case.label}, {case.text}: the results differ")
     del expected, actual
     return best_times(runs, budget, settles="@" in case.text)
 
@@ -107,6 +107,7 @@ def main() -> None:
     earlier: dict[str, float] = {}
     growths = []
     extras = []
+    differing: list[str] = []
     print_header(["family", "data", "expression", "NumPy", "Lamina", "NumPy ÷ Lamina"])
     for family in FAMILIES:
         name = family.__name__
@@ -115,7 +116,7 @@ def main() -> None:
         for case in family():
             if not re.search(args.k, f"{case.label} {case.text}"):
                 continue
-            if (times := time_case(case, args.budget)) is None:
+            if (times := time_case(case, args.budget, differing)) is None:
                 continue
             ratio = times[0] / times[1]
             ratios.setdefault(name, []).append(ratio)
@@ -137,6 +138,8 @@ def main() -> None:
         print(f"`{text}` takes {growth:.0f} times as long at {label} as at a tenth of that")
     for extra, text in sorted(extras, reverse=True)[:5]:
         print(f"`{text}` of 1e7 needs {extra / 1e6:.0f} MB beside its inputs and result")
+    if differing:
+        sys.exit("\n".join(differing))
 
 
 if __name__ == "__main__":
