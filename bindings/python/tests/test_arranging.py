@@ -176,3 +176,14 @@ def test_records_share_their_columns():
 def test_errors(call, error, text):
     with pytest.raises(error, match=text):
         call()
+
+
+def test_unions_within_an_inactive_member():
+    # In a struct, the bytes of -1 lie where the inner unions have their tags.
+    pair = [("a", 1), ("b", None)]
+    values = [("number", -1), ("pair", pair), ("number", -1)]
+    x = la.array(values, type="3 * [number of int64 | pair of 2 * [a of int8 | b of ?bool]]")
+    assert la.concat([x, x[[1, 0]]]).value == [*values, values[1], values[0]]
+    assert la.stack([x, x]).value == [values, values]
+    assert la.where([True, False, False], x, x[::-1]).value == values
+    assert la.member(x, "pair").value == [[None, None], pair, [None, None]]

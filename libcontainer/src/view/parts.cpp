@@ -195,6 +195,19 @@ const Node& union_root(const lam_array* array) {
   return root;
 }
 
+bool holds_unions(const Node& node) {
+  return node.kind == Kind::kUnion || std::ranges::any_of(node.children, holds_unions);
+}
+
+ArrayRef as_columns(const lam_array* array) {
+  lam_copy_options options{};
+  options.struct_size = sizeof options;
+  options.storage = LAM_STORAGE_COLUMNS;
+  lam_array* copy = nullptr;
+  check(lam_array_copy(array, &options, &copy));
+  return ArrayRef::adopt(copy);
+}
+
 Node from_content(const lam_array* array, const Type& dtype) {
   if (kind_of(dtype.tag()) != Kind::kWrapper || dtype.optional()) {
     fail(LAM_ERROR_TYPE, "{} is not a typedef, constructor or ref without '?'", brief(dtype));
@@ -393,7 +406,10 @@ lam_error* lam_array_member(const lam_array* array, int64_t position, lam_array*
     if (position < 0 || position >= std::ssize(root.children)) {
       fail(LAM_ERROR_INDEX, "{} has no member {}", brief(root.dtype), position);
     }
-    Node member = optional_member_of(root, position);
+    // In a struct, the other members' bytes lie where the tags of this one's own unions would.
+    const bool is_apart = root.columns || !holds_unions(root.children[position]);
+    const ArrayRef source = is_apart ? ArrayRef::borrow(array) : as_columns(array);
+    Node member = optional_member_of(source->root, position);
     member.readonly = true;
     return make_array(std::move(member));
   });
