@@ -357,3 +357,27 @@ def test_subclass():
     references = [weakref.ref(x), weakref.ref(array(1))]
     assert references[0]() is x
     assert references[1]() is None
+
+
+def test_a_view_of_a_row_follows_whether_it_is_missing():
+    x = array([[7], [1, 2, 3], None])
+    before = x[1]
+    x[1] = None
+    during = x[1]
+    for row in before, during:
+        assert (row.shape, row.value) == ((None,), None)
+        assert lamina.bincount([0, 1, 2], row).value == []
+    x[1] = [4, 5, 6]
+    for row in before, during:
+        assert (row.shape, row.tobytes()) == ((3,), struct.pack("3q", 4, 5, 6))
+        assert lamina.bincount([0, 1, 2], row).value == [4, 5, 6]
+        assert row.reshape(3, 1).value == [[4], [5], [6]]
+
+
+@pytest.mark.parametrize("dtype", ["int8", "?int8"])
+def test_assigning_and_copying_the_most_dimensions(dtype):
+    shape = (2, *[1] * 126, 3)
+    x = lamina.empty(shape, dtype)
+    x[...] = lamina.arange(6).reshape(shape)
+    for result in x, x.copy(), x.copy_contiguous("float32"):
+        assert (result.shape, result.ravel().value) == (shape, [0, 1, 2, 3, 4, 5])

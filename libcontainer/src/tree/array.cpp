@@ -2,6 +2,7 @@
 #include "tree/array.hpp"
 
 #include "lamina/device.h"
+#include "lamina/strided.h"
 #include "lamina/support/checked.hpp"
 #include "lamina/support/numbers_view.hpp"
 #include "tree/layout.hpp"
@@ -21,14 +22,20 @@ void lam_array::seal_irregular() {
     for (size_t axis = 0; axis < root.rank(); ++axis) {
       if (!root.is_picked(axis)) ragged_shape.push_back(root.extents[axis]);
     }
-    if (const Spot outer{&root}; !outer.is_fixed() && !outer.is_picked()) {
-      Cursor cursor(root);
-      if (outer.sort() == Dim::kVar && cursor.present(outer)) {
-        ragged_shape[0] = cursor.enter(outer).length;
-      }
+    const Spot outer{&root};
+    if (!outer.is_fixed() && !outer.is_picked() && outer.sort() == Dim::kVar) {
+      present_shape = ragged_shape;
+      present_shape[0] = Cursor(root).enter(outer).length;  // a missing list keeps its length
     }
   }
   if (ndim() > LAM_MAX_DIMS) check_ndim(ndim());
+}
+
+bool lam_array::is_outer_present() const noexcept {
+  // The bitmaps of lists are always on the host.
+  return std::ranges::all_of(root.lists[0].masks.bits, [](const Place& bits) {
+    return lam_bits_count(bits.block->data(), bits.offset, 1, 1) == 1;
+  });
 }
 
 namespace lamina::core {

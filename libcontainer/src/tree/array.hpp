@@ -25,8 +25,10 @@ struct lam_array {
   }
 
   std::span<const int64_t> shape() const {
-    return root.lists.empty() ? root.extents : ragged_shape;
+    if (root.lists.empty()) return root.extents;
+    return !present_shape.empty() && is_outer_present() ? present_shape : ragged_shape;
   }
+  bool is_outer_present() const noexcept;
   int32_t ndim() const { return static_cast<int32_t>(shape().size()); }
   bool strided() const {
     return root.lists.empty() && !root.columns && root.masks.inherited() == 0;
@@ -35,6 +37,8 @@ struct lam_array {
   mutable lamina::RefCount references;
   lamina::core::Node root;
   lamina::core::Extents ragged_shape;
+  /// Only with an outermost `?var`, whose one list assignments can make missing or present.
+  lamina::core::Extents present_shape;
 };
 
 namespace lamina::core {

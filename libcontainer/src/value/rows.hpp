@@ -27,21 +27,23 @@ struct Row {
 };
 
 /// Calls `visit(row)` until it returns false, and returns whether it never did. Dimensions are
-/// merged where both buffers allow it.
+/// merged where both buffers allow it. It allocates nothing, since it may be amid an assignment.
 bool all_rows(std::span<const int64_t> shape, const Strided& first, const Strided& second,
               const auto& visit) {
-  SmallVector<Row, 4> loops;  // innermost first; only the counts and strides are used
+  Row loops[LAM_MAX_DIMS];  // innermost first; only the counts and strides are used
+  size_t depth = 0;
   for (size_t axis = shape.size(); axis-- > 0;) {
     if (shape[axis] == 0) return true;
     if (shape[axis] == 1) continue;
-    if (!loops.empty() && first.stride(axis) == loops.back().first_stride * loops.back().count &&
-        second.stride(axis) == loops.back().second_stride * loops.back().count) {
-      loops.back().count *= shape[axis];
+    Row* const inner = depth != 0 ? &loops[depth - 1] : nullptr;
+    if (inner != nullptr && first.stride(axis) == inner->first_stride * inner->count &&
+        second.stride(axis) == inner->second_stride * inner->count) {
+      inner->count *= shape[axis];
     } else {
-      loops.push_back({shape[axis], 0, first.stride(axis), 0, second.stride(axis)});
+      loops[depth++] = {shape[axis], 0, first.stride(axis), 0, second.stride(axis)};
     }
   }
-  if (loops.empty()) loops.push_back({1, 0, 0, 0, 0});
+  if (depth == 0) loops[depth++] = {1, 0, 0, 0, 0};
   const auto run = [&](const auto& self, size_t level, int64_t first_at,
                        int64_t second_at) -> bool {
     const Row& loop = loops[level];
@@ -56,7 +58,7 @@ bool all_rows(std::span<const int64_t> shape, const Strided& first, const Stride
     }
     return true;
   };
-  return run(run, loops.size() - 1, first.offset, second.offset);
+  return run(run, depth - 1, first.offset, second.offset);
 }
 
 void copy_bits(std::span<const int64_t> shape, const Strided& to, const Strided& from);

@@ -163,6 +163,25 @@ class Transfer {
     return true;
   }
 
+  /// Where a place, if there is one, lies for a lane and the fixed dimensions under it, with
+  /// `added` more that it is repeated over.
+  static void locate(Strided& result, const Lane& lane, const Place* place, size_t added) {
+    result.base = nullptr;
+    result.offset = 0;
+    result.strides.clear();
+    if (place == nullptr) return;
+    lane.seek(0);
+    result.base = lane.cursor->block(*place).data();
+    result.offset = lane.cursor->offset(*place, lane.spot);
+    result.strides.push_back(lane.stride(*place));
+    result.strides.resize(1 + added);
+    size_t axis = lane.spot.axis;
+    for (const int64_t extent : std::span(lane.node().extents).subspan(lane.spot.dim)) {
+      result.strides.push_back(extent == 1 ? 0 : place->stride(axis));
+      ++axis;
+    }
+  }
+
   /// Moves numbers or plain structs, with all the fixed dimensions over them, in bulk. Returns
   /// false if they are not that, or if one is at fault: the slower way then finds out which.
   /// `marked` says that the validity of both sides has been dealt with.
@@ -172,12 +191,15 @@ class Transfer {
     const bool numbers = target.kind == Kind::kNumber && source.kind == Kind::kNumber;
     const size_t rank = target.rank() - to.spot.dim;
     const size_t added = rank - (source.rank() - from.spot.dim);
+    if (rank >= LAM_MAX_DIMS) return false;  // the lane is one more dimension
     if (added != static_cast<size_t>(stretch.missing_dims) || added > rank || !is_block(to.spot) ||
         !is_block(from.spot) || !(numbers || (same_bytes(target, source) && !to.is_remote())) ||
         (!marked && target.masks.inherited() + source.masks.inherited() != 0)) {
       return false;
     }
-    Extents shape{count};
+    auto& [shape, data, bits, into, marks] = room_;
+    shape.clear();
+    shape.push_back(count);
     shape.append(std::span(target.extents).subspan(to.spot.dim));
     for (size_t dim = 0; dim < rank; ++dim) {
       const bool own = dim >= added;
@@ -188,20 +210,12 @@ class Transfer {
     }
     if (std::find(shape.begin(), shape.end(), 0) != shape.end()) return true;
 
-    const auto strided = [&](const Lane& lane, const Place& place, size_t skipped) {
-      lane.seek(0);
-      Strided result{lane.cursor->block(place).data(), lane.cursor->offset(place, lane.spot),
-                     Strides(shape.size())};
-      result.strides[0] = lane.stride(place);
-      for (size_t dim = 0; dim + skipped < rank; ++dim) {
-        if (lane.node().extents[lane.spot.dim + dim] == 1) continue;
-        result.strides[1 + skipped + dim] = place.stride(lane.spot.axis + dim);
-      }
-      return result;
-    };
-    const Strided data = strided(from, source.data, added);
     const bool has_bits = !marked && source.masks.has_own;
-    const Strided bits = has_bits ? strided(from, source.masks.own(), added) : Strided{};
+    const bool has_marks = !marked && target.masks.has_own;
+    locate(data, from, &source.data, added);
+    locate(bits, from, has_bits ? &source.masks.own() : nullptr, added);
+    locate(into, to, &target.data, 0);
+    locate(marks, to, has_marks ? &target.masks.own() : nullptr, 0);
     if (checks() && to.is_remote()) {
       if (moves_ == nullptr) return false;
       if (has_bits && target.masks.empty()) moves_->require_set(shape, bits);
@@ -214,10 +228,6 @@ class Transfer {
     }
     if (!writes()) return true;
 
-    // Before any write, since these may allocate.
-    const Strided into = strided(to, target.data, 0);
-    const bool has_marks = !marked && target.masks.has_own;
-    const Strided marks = has_marks ? strided(to, target.masks.own(), 0) : Strided{};
     if (moves_ != nullptr) {
       moves_->convert(shape, target.dtype, into, source.dtype, data);
     } else if (numbers && rank == 0 && count < kWorthPlanning) {
@@ -494,6 +504,11 @@ class Transfer {
   Prepared prepared_;
   Pacer pacer_;
   std::string scratch_;
+  /// For `block`. It grows in the first walk, so that the second allocates nothing.
+  struct {
+    Extents shape;
+    Strided data, bits, into, marks;
+  } room_;
 };
 
 /// Both views lie on this GPU.
