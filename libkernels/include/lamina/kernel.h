@@ -109,7 +109,7 @@ LAM_API lam_error* lam_table_add_kernel(lam_table* table, const lam_kernel* kern
 /* Loads a plug-in (see lamina/plugin.h), which runs its code: load only files that you trust. The
  * file stays loaded for good, and loading it into the same table again does nothing.
  * Errors: LAM_ERROR_IO if it cannot be loaded; LAM_ERROR_VALUE if it is no plug-in; the plug-in's
- * own, after which the kernels that it had added remain. */
+ * own. The kernels that it had added then remain, and loading it again adds the rest. */
 LAM_API lam_error* lam_table_load_plugin(lam_table* table, const char* path);
 
 #endif

@@ -32,7 +32,10 @@ typedef struct lam_api {
 /* Whether the Lamina that loaded the plug-in is new enough to have this function. */
 #define LAM_API_HAS(api, name) (offsetof(lam_api, name) < (api)->struct_size)
 
-/* The type of lam_plugin_init. It is called once for each table that the plug-in is loaded into. */
+/* The type of lam_plugin_init. It is called for each table that the plug-in is loaded into, and
+ * after a failure again at the next load. Adding a kernel that remains from the failed call then
+ * succeeds: the first stays in use, so its context must outlive the failure, and both are released
+ * with the table. */
 typedef lam_error* (*lam_plugin_entry)(const lam_api* api, lam_table* table);
 
 #endif

@@ -8,8 +8,10 @@
 #include <cerrno>
 #include <string>
 #include <system_error>
+#include <utility>
 
 #include "engine/turn.hpp"
+#include "extend/user_kernel.hpp"
 #include "lamina/support/guard.hpp"
 #include "lamina/support/module.hpp"
 #include "registry/table.hpp"
@@ -20,6 +22,9 @@ namespace {
 #define LAMINA_ADDRESS_OF(name) name,
 constexpr lam_api kApi{sizeof(lam_api), LAM_API_FUNCTIONS(LAMINA_ADDRESS_OF)};
 #undef LAMINA_ADDRESS_OF
+
+constinit thread_local Load loading;
+constinit int64_t load_count = 0;  // needs the Turn
 
 void load_plugin(Table& table, const std::string& path) {
   if (access(path.c_str(), R_OK) != 0) {
@@ -38,13 +43,19 @@ void load_plugin(Table& table, const std::string& path) {
   const Turn turn;
   if (std::find(table.plugins.begin(), table.plugins.end(), library) != table.plugins.end()) return;
   table.plugins.push_back(library);
-  if (lam_error* error = entry(&kApi, &table)) {
+  const Load outer = std::exchange(loading, {library, ++load_count});
+  lam_error* const error = entry(&kApi, &table);
+  loading = outer;
+  if (error != nullptr) {
     std::erase(table.plugins, library);
     check(error);
   }
 }
 
 }  // namespace
+
+Load current_load() noexcept { return loading; }
+
 }  // namespace lamina
 
 using namespace lamina;

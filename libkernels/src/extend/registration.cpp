@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <mutex>
+#include <utility>
 
 #include "engine/operation.hpp"
 #include "extend/user_kernel.hpp"
@@ -122,10 +123,29 @@ void check_addition(const lam_function& function, const Signature& signature) {
   if (taken) fail(LAM_ERROR_VALUE, "it has a kernel for the inputs of {} already", signature.text);
 }
 
+/// The same kernel, if an earlier load of its plug-in has added it. Kernels are never removed, so
+/// this is how a load that failed can be made again.
+const UserKernel* from_earlier_load(const lam_function* function, const UserKernel& kernel) {
+  if (function == nullptr || kernel.load.library == nullptr) return nullptr;
+  for (size_t i = 0; i < function->user_kernels->size(); ++i) {
+    const UserKernel& other = *(*function->user_kernels)[i];
+    if (other.load.library == kernel.load.library && other.load.number != kernel.load.number &&
+        other.signature.text == kernel.signature.text) {
+      return &other;
+    }
+  }
+  return nullptr;
+}
+
 void add_kernel(Table& table, const lam_kernel& given) {
   const auto kernel = std::make_shared<UserKernel>(given);
+  kernel->load = current_load();
   const std::lock_guard lock(writing);
-  if (const lam_function* function = table.lookup(given.name)) {
+  const lam_function* function = table.lookup(given.name);
+  if (const UserKernel* earlier = from_earlier_load(function, *kernel)) {
+    earlier->load = kernel->load;
+    kernel->repeat = std::exchange(earlier->repeat, kernel);
+  } else if (function != nullptr) {
     check_addition(*function, kernel->signature);
     function->user_kernels->push_back(kernel);
   } else {

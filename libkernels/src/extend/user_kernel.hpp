@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -15,6 +16,15 @@ namespace lamina {
 
 /// The one sort of GPU that there is a back end for.
 inline constexpr const char* kBackend = "cuda";
+
+/// One run of a plug-in's `lam_plugin_init`.
+struct Load {
+  const void* library = nullptr;
+  int64_t number = 0;
+};
+
+/// The one that this thread is in. Its library is null if there is none.
+Load current_load() noexcept;
 
 /// It never moves.
 struct UserKernel {
@@ -47,6 +57,11 @@ struct UserKernel {
   double cost;
   /// An element loop as the engine runs it.
   Kernel tiles;
+
+  // Only registration uses these, under its lock.
+  mutable Load load;
+  /// What later loads gave for this kernel. It never runs, and is released with this one.
+  mutable std::shared_ptr<const UserKernel> repeat;
 };
 
 /// A kernel with its operands, as plain arrays that have its element types but for casts that an
