@@ -403,3 +403,14 @@ def test_example_on_iris():
     _, means, covariance = summarise("iris.csv", *columns)
     assert_allclose(means.mean(axis=0), [5.843333, 3.057333, 3.758, 1.199333], atol=5e-7, rtol=0)
     assert_allclose(covariance[0], [0.6856935, -0.0424340, 1.2743154, 0.5162707], atol=5e-8, rtol=0)
+
+
+def test_searchsorted_never_reads_under_missing_values():
+    # With a gap before the end x1 is out of order, but equal arrays still give equal places.
+    for gap in range(7):
+        places = []
+        for hidden in -9, 99:
+            is_gap = np.arange(7) == gap
+            x = np.ma.array(np.where(is_gap, hidden, np.arange(7)), mask=is_gap)
+            places.append(lamina.searchsorted(x, list(range(8))).value)
+        assert places[0] == places[1]

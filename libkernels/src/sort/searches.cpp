@@ -229,6 +229,12 @@ void searchsorted(Call& call) {
     const NumberKeys<int64_t> sorted(column, tag);
     const NumberKeys<int64_t> keys(pairs[0].sought, tag);
     const std::span present(sorted.data(), partition_point(size, sorted.presence()));
+    if (sorted.presence().count(0, std::ssize(present)) < std::ssize(present)) {
+      // Missing values are out of order. Even so, what lies under them must not show.
+      for (int64_t i = 0; i < std::ssize(present); ++i) {
+        if (!sorted.presence()(i)) present[i] = kGreatestKey<int64_t>;
+      }
+    }
     for_spans(sought.size(), 20, [&](int64_t begin, int64_t end) {
       search_keys(present, {keys.data() + begin, keys.data() + end}, right, places + begin);
     });
