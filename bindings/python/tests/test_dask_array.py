@@ -68,6 +68,17 @@ def test_maps_and_views(name, data):
     check(STEPS[name](chunked(data)), STEPS[name](data))
 
 
+@pytest.mark.parametrize("method", ["linear", "lower", "nearest"])
+@pytest.mark.parametrize("q", [50, [0, 25, 90.5, 100]], ids=["one", "several"])
+@pytest.mark.parametrize("data", [DENSE, HOLED, HOLED.round().astype(int)], ids=list("dmi"))
+def test_percentile(data, q, method):
+    # Dask's answer is approximate, and depends on what each chunk holds.
+    rows = [np.ma.compressed(row) for row in data]
+    present = da.from_array(np.concatenate(rows), chunks=(tuple(map(len, rows)),))
+    actual = da.percentile(chunked(data.ravel(), 7), q, method).compute()
+    np.testing.assert_array_equal(actual, da.percentile(present, q, method).compute(), strict=True)
+
+
 def test_lamina_arrays_as_operands():
     row = asarray(HOLED[3])
     check(chunked(DENSE) + row, DENSE + HOLED[3])

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from dask.array import reductions
 from dask.array.chunk_types import register_chunk_type
-from dask.array.dispatch import divide_lookup, nannumel_lookup, numel_lookup
+from dask.array.dispatch import divide_lookup, nannumel_lookup, numel_lookup, percentile_lookup
 
 from lamina import _core
 from lamina._composed import without_nan
@@ -68,6 +68,10 @@ def _divide(a: Array, b: Array, dtype: Any = None) -> Array:
     return quotient if dtype is None else quotient.astype(np.dtype(dtype), copy=False)
 
 
+def _percentile(x: Array, q: Any, method: str = "linear") -> Any:
+    return percentile_lookup(np.asarray(find("drop_missing")(x)), np.asarray(q), method)
+
+
 def _carrying_totals(scan: Callable[..., Any]) -> Callable[..., Any]:
     """Dask's scan, by the method that carries each chunk's total to the next.
 
@@ -94,4 +98,5 @@ register_chunk_type(Array)
 divide_lookup.register(Array, _divide)
 numel_lookup.register(Array, _numel)
 nannumel_lookup.register(Array, _nannumel)
+percentile_lookup.register(Array, _percentile)
 reductions.cumreduction = _carrying_totals(reductions.cumreduction)
