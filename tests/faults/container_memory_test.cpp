@@ -203,6 +203,17 @@ void sweep_assignments(const Samples& samples) {
   sweep_into("unions", samples["unions"][1]);
   sweep_into("nested", array(R"([{"tags": ["new and past twelve bytes", "c"], "at": (7, 8)},
       {"tags": [], "at": (9, 1)}, {"tags": ["also past twelve bytes"], "at": (4, 5)}])"));
+
+  // More dimensions than are held without allocating, and none that can be merged.
+  const Type pair("{a: int8, b: ?int8}");
+  const Array deep = Array::empty(pair, {2, 2, 2, 2, 2, 2});
+  deep.assign(array(R"([{"a": 1, "b": 2}, {"a": 3, "b": null}])", "2 * " + pair.str()));
+  sweep("assigning six dimensions", [&] {
+    const Array target = Array::empty(pair, deep.shape());
+    const Array from = deep.transpose();
+    attempt([&] { target.assign(from); }, target);
+    return describe(target);
+  });
 }
 
 class Folder {

@@ -392,9 +392,8 @@ void sweep_first_uses() {
   sweep_first_use(
       "a plug-in",
       [&] {
-        // The kernels of a load that failed remain, so the next goes into another table.
-        Table table;
-        attempt([&] { table = table_with_plugin(0); });
+        const Table table = new_table(0);
+        attempt([&] { check(lam_table_load_plugin(table.get(), EXAMPLE_PLUGIN)); });
         return std::to_string(lam_table_function_count(table.get()));
       },
       5, Keeper::kSystem);
