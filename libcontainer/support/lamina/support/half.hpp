@@ -52,8 +52,4 @@ constexpr float float_rounded_to_odd(double value) noexcept {
   return static_cast<float>(__builtin_bit_cast(double, (bits | ((bits & kLost) + kLost)) & ~kLost));
 }
 
-constexpr uint16_t float16_from_double(double value) noexcept {
-  return float16_from_float(float_rounded_to_odd(value));
-}
-
 }  // namespace lamina
