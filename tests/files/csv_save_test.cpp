@@ -161,6 +161,17 @@ TEST_CASE("a long table and a matrix read back equal from CSV") {
   CHECK(same(csv(saved(matrix, "csv"), {}, "?float32"), matrix));
 }
 
+TEST_CASE("a first column may be named like the start of another kind of file") {
+  for (const std::string_view name :
+       {"BZh91AY&SY"sv, "PK\x03\x04"sv, "PAR1\x15"sv, "ARROW1\0\0"sv, "%PDF-"sv, "\uFEFFa"sv}) {
+    CAPTURE(name);
+    const Array column = array("[1, 2]");
+    const Array table = record_of(column.shape(), {{name, column}, {"b", column}});
+    CHECK(same(csv(saved(table, "csv")), table));
+    CHECK(same(load_bytes(saved(table, "tsv"), {.format = "tsv"}), table));
+  }
+}
+
 TEST_CASE("a single column may be named like Excel's sep line") {
   const Array table = array(R"([{"sep=;": "a;b"}, {"sep=;": "c"}])");
   CHECK(saved(table, "csv") == "sep=,\n\"sep=;\"\n\"a;b\"\nc\n");

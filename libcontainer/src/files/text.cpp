@@ -176,7 +176,7 @@ bool looks_like_text(std::string_view bytes) {
   return wide_encoding(bytes) != nullptr || 20 * controls <= std::ssize(start);
 }
 
-void refuse_foreign_format(std::string_view bytes) {
+std::string_view foreign_format(std::string_view bytes) {
   struct Signature {
     std::string_view start;
     std::string_view what;
@@ -195,9 +195,14 @@ void refuse_foreign_format(std::string_view bytes) {
       {"<!doctype html", "a web page, as a failed download leaves"},
   }};
   for (const Signature& signature : kSignatures) {
-    if (bytes.starts_with(signature.start)) {
-      fail(LAM_ERROR_UNSUPPORTED, "the file is {}", signature.what);
-    }
+    if (bytes.starts_with(signature.start)) return signature.what;
+  }
+  return {};
+}
+
+void refuse_foreign_format(std::string_view bytes) {
+  if (const std::string_view what = foreign_format(bytes); !what.empty()) {
+    fail(LAM_ERROR_UNSUPPORTED, "the file is {}", what);
   }
 }
 

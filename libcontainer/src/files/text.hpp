@@ -38,7 +38,9 @@ class Text {
 /// Whether the bytes begin as text does, in any encoding.
 bool looks_like_text(std::string_view bytes);
 
-/// Throws if the bytes begin as a well-known format that Lamina does not read.
+/// Describes the well-known format that the bytes begin as, if Lamina does not read it.
+std::string_view foreign_format(std::string_view bytes);
+/// Throws if there is one.
 void refuse_foreign_format(std::string_view bytes);
 
 }  // namespace lamina::files

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "files/ascii.hpp"
+#include "files/text.hpp"
 
 namespace lamina::files::csv {
 namespace {
@@ -277,7 +278,7 @@ bool names_delimiter(std::string_view line) {
 bool is_plain_name(std::string_view name, const Dialect& dialect) {
   return !has_structure(name, dialect) &&
          (is_letter(name[0]) || name[0] == '_' || !is_ascii(name[0])) &&
-         !starts_any_case(name, "sep=") &&
+         !starts_any_case(name, "sep=") && foreign_format(name).empty() &&
          (classify_bare(name, dialect) & (kMissing | kMissingValue | kNumber | kTrueOrFalse)) == 0;
 }
 
