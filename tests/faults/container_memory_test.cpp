@@ -205,15 +205,16 @@ void sweep_assignments(const Samples& samples) {
       {"tags": [], "at": (9, 1)}, {"tags": ["also past twelve bytes"], "at": (4, 5)}])"));
 
   // More dimensions than are held without allocating, and none that can be merged.
-  const Type pair("{a: int8, b: ?int8}");
-  const Array deep = Array::empty(pair, {2, 2, 2, 2, 2, 2});
-  deep.assign(array(R"([{"a": 1, "b": 2}, {"a": 3, "b": null}])", "2 * " + pair.str()));
-  sweep("assigning six dimensions", [&] {
-    const Array target = Array::empty(pair, deep.shape());
-    const Array from = deep.transpose();
-    attempt([&] { target.assign(from); }, target);
-    return describe(target);
-  });
+  const Array deep = Array::empty(Type("?int8"), {2, 2, 2, 2, 2, 2});
+  deep.assign(array("[1, null]"));
+  const Array fields = record_of({1}, {{"a", deep[Slice{0, 1}]}, {"b", deep[Slice{1, 2}]}});
+  for (const Array& source : {deep.transpose(), fields}) {
+    sweep("assigning " + source.pattern().str(), [&] {
+      const Array target = Array::empty(source.dtype(), source.shape());
+      attempt([&] { target.assign(source); }, target);
+      return describe(target);
+    });
+  }
 }
 
 class Folder {
