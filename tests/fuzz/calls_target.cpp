@@ -310,8 +310,6 @@ class Session {
     // Fusion may leave out the work that fails, or put off any amount of it.
     if (!results) return static_cast<void>(attempt(fused));
     if (name.starts_with("empty") || results->empty()) return;
-    // Unless missing values come last, as they must, the result depends on what lies under them.
-    if (name == "searchsorted" && arguments[0].entries[0]->array.dtype().optional()) return;
     for (const Array& result : *results) tree_of(result);
 
     const double tolerance = function.is(LAM_FUNCTION_ELEMENTWISE) ? 0 : kRounding;

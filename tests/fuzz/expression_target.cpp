@@ -74,8 +74,7 @@ void run(std::string_view text) {
 
   const std::string bracketed = "(" + std::string(text) + "\n)";
   // These differ from call to call, or show the layout.
-  if (has_any(text, {"random", "empty", ".type", "copy", "searchsorted"}) || !parses(bracketed))
-    return;
+  if (has_any(text, {"random", "empty", ".type", "copy"}) || !parses(bracketed)) return;
   const auto again = evaluated(bracketed, true);
   expect(again.has_value(), "views are taken only if copies are");
   expect_same(*result, *again, "views give what copies do", 0.05);
