@@ -166,7 +166,7 @@ TEST_CASE("a first column may be named like the start of another kind of file") 
        {"BZh91AY&SY"sv, "PK\x03\x04"sv, "PAR1\x15"sv, "ARROW1\0\0"sv, "%PDF-"sv, "\uFEFFa"sv}) {
     CAPTURE(name);
     const Array column = array("[1, 2]");
-    const Array table = record_of(column.shape(), {{name, column}, {"b", column}});
+    const Array table = record_of(column.shape(), {{std::string(name), column}, {"b", column}});
     CHECK(same(csv(saved(table, "csv")), table));
     CHECK(same(load_bytes(saved(table, "tsv"), {.format = "tsv"}), table));
   }
