@@ -205,7 +205,7 @@ void sweep_assignments(const Samples& samples) {
       {"tags": [], "at": (9, 1)}, {"tags": ["also past twelve bytes"], "at": (4, 5)}])"));
 
   // More dimensions than are held without allocating, and none that can be merged.
-  const Array deep = Array::empty(Type("?int8"), {2, 2, 2, 2, 2, 2});
+  const Array deep = Array::empty(Type("?int8"), {2, 2, 2, 2, 2, 2, 2, 2});
   deep.assign(array("[1, null]"));
   const Array fields = record_of({1}, {{"a", deep[Slice{0, 1}]}, {"b", deep[Slice{1, 2}]}});
   for (const Array& source : {deep.transpose(), fields}) {

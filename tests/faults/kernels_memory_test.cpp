@@ -88,9 +88,7 @@ class Invocation {
         std::vector<Column> columns;
         for (const Array& array : out) columns.push_back({"", array});
         const Array all = tuple_of({}, columns);
-        // Assigning to several arrays of many dimensions takes memory between them.
-        const bool stays_whole = out.size() == 1 || most_dimensions(out) <= 3;
-        attempt([&] { function_.results(arguments_, named_); }, stays_whole ? all : Array());
+        attempt([&] { function_.results(arguments_, named_); }, all);
         return describe(all);
       });
     }
@@ -101,12 +99,6 @@ class Invocation {
   static std::vector<Array> copies(std::vector<Array> arrays) {
     for (Array& array : arrays) array = array.copy();
     return arrays;
-  }
-
-  static int32_t most_dimensions(const std::vector<Array>& arrays) {
-    int32_t most = 0;
-    for (const Array& array : arrays) most = std::max(most, array.ndim());
-    return most;
   }
 
   bool works() const {
@@ -331,6 +323,15 @@ void sweep_large() {
         "median(x)", "cumsum(x)", "x[x > 0.5]", "sum(group_by(x, keys)[1], axis=1)", "rfft(x)",
         "fft(x[:1031])", "convolve(x, x[:300])"}) {
     sweep_array(text, [&] { return eval(text, names); }, 5);
+  }
+  // An update is cut into tasks, or into blocks, of which a later one may be refused its memory.
+  const Array grid = x.reshape({200, 200});
+  for (const Array& step : {grid(Slice{}, Slice{0, 1}), grid.transpose()}) {
+    sweep("updating by " + step.type().str(), [&] {
+      const Array target = grid.copy();
+      attempt([&] { call("add", {target, step}, {{"out", target}}); }, target);
+      return target.equals(call("add", {grid, step})) ? "updated" : "wrong";
+    });
   }
   const Array table = record_of({40000}, {{"key", samples["keys"]}});
   for (const char* format : {"csv", "jsonl"}) {

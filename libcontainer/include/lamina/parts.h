@@ -70,8 +70,9 @@ LAM_API lam_error* lam_array_from_columns(int32_t ndim, const int64_t* shape,
 LAM_API lam_error* lam_array_from_members(const lam_array* tags, const lam_array* const* members,
                                           const char* const* names, const size_t* name_sizes,
                                           int64_t count, lam_array** out);
-/* The reverse, as read-only views. Where the union is optional, so are they. Errors: LAM_ERROR_TYPE
- * if the elements are not unions; LAM_ERROR_INDEX for a position out of range. */
+/* The reverse, as read-only views; a member that holds unions may be a copy. Where the union is
+ * optional, so are they. Errors: LAM_ERROR_TYPE if the elements are not unions; LAM_ERROR_INDEX for
+ * a position out of range. */
 LAM_API lam_error* lam_array_tags(const lam_array* array, lam_array** out);
 LAM_API lam_error* lam_array_member(const lam_array* array, int64_t position, lam_array** out);
 

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
+#include <memory>
 #include <optional>
 
 #include "lamina/runtime.h"
 #include "lamina/strided.h"
 #include "lamina/support/checked.hpp"
 #include "lamina/support/guard.hpp"
-#include "lamina/support/small_vector.hpp"
 #include "lamina/type.hpp"
 #include "runtime/convert.hpp"
 
@@ -38,6 +38,31 @@ struct Dimension {
   int64_t extent = 1;
   int64_t to_stride = 0;
   int64_t from_stride = 0;
+};
+
+/// It allocates nothing, since a copy may be amid an assignment. A count of items in an int64 has
+/// at most 63 factors above 1.
+class Dimensions {
+ public:
+  Dimensions() noexcept {}  // not defaulted, which would fill them all in
+
+  size_t size() const noexcept { return size_; }
+  Dimension& operator[](size_t i) noexcept { return items_[i]; }
+  const Dimension& operator[](size_t i) const noexcept { return items_[i]; }
+
+  void insert_at(size_t position, Dimension dimension) noexcept {
+    for (size_t i = size_++; i > position; --i) std::construct_at(items_ + i, items_[i - 1]);
+    std::construct_at(items_ + position, dimension);
+  }
+  void erase_at(size_t position) noexcept {
+    for (--size_; position < size_; ++position) items_[position] = items_[position + 1];
+  }
+
+ private:
+  size_t size_ = 0;
+  union {
+    Dimension items_[63];
+  };
 };
 
 int64_t past_line(const std::byte* address) noexcept {
@@ -95,7 +120,7 @@ class Copy {
     streaming_ = large && run_.to_stride == to_size_ && to_size_ <= kLargestFoldedRow &&
                  std::min(run_.extent, run_tile_) * to_size_ >= 2 * kLine;
 
-    for (const Dimension& dimension : outer_) tiles_ *= dimension.extent;
+    for (size_t i = 0; i < outer_.size(); ++i) tiles_ *= outer_[i].extent;
     if (tiles_ == 1) {
       copy_tile(to_, from_, across_.extent, 0);
       if (streaming_) loops_.finish_streaming();
@@ -128,11 +153,11 @@ class Copy {
 
   void fold_short_rows() noexcept {
     if (!converter_ && outer_.size() > 1) {
-      const Dimension row = outer_.back();
+      const Dimension row = outer_[outer_.size() - 1];
       if (row.to_stride == to_size_ && row.from_stride == to_size_ &&
           row.extent * to_size_ <= kLargestFoldedRow) {
         to_size_ = from_size_ = row.extent * to_size_;
-        outer_.pop_back();
+        outer_.erase_at(outer_.size() - 1);
       }
     }
   }
@@ -164,7 +189,7 @@ class Copy {
   }
 
   void choose_tile() {
-    if (outer_.empty()) outer_.push_back({1, to_size_, from_size_});
+    if (outer_.size() == 0) outer_.insert_at(0, {1, to_size_, from_size_});
     const int64_t size = std::max(to_size_, from_size_);
     run_at_ = find_run();
     across_at_ = find_across(run_at_);
@@ -313,7 +338,7 @@ class Copy {
   bool streaming_ = false;
 
   /// The loops around a tile. Those at `run_at_` and `across_at_` step from tile to tile.
-  SmallVector<Dimension, 6> outer_;
+  Dimensions outer_;
   size_t run_at_ = 0;
   size_t across_at_ = kNone;
   Dimension run_;

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
+#include <mutex>
+#include <new>
 #include <numeric>
 #include <optional>
 #include <vector>
@@ -104,15 +106,46 @@ void run_range(Machine& machine, const Tiling& tiling, int64_t start, int64_t en
   }
 }
 
+/// A machine for the whole plan, made before anything is written. A task that is refused memory
+/// takes its turn on it, so that the call either changes nothing or is completed.
+class Reserve {
+ public:
+  explicit Reserve(const Plan& plan)
+      : tiling_(choose_tiling(plan, plan.shape, plan.count)),
+        streaming_(plan.streaming),
+        machine_(plan.program, plan.shape, plan.views, tiling_.tile, streaming_) {}
+
+  const Tiling& tiling() const { return tiling_; }
+
+  void run(int64_t start, int64_t end) {
+    const std::lock_guard lock(mutex_);
+    run_range(machine_, tiling_, start, end);
+    if (streaming_) tile_loops().fence();
+  }
+
+ private:
+  Tiling tiling_;
+  bool streaming_;
+  Machine machine_;
+  std::mutex mutex_;
+};
+
 void run_flat(const Plan& plan) {
   if (OneLoop loop;
       plan.shape.size() == 1 && !plan.streaming && loop.take(plan.program, plan.views)) {
     return loop.run(plan.count, plan.nanoseconds);
   }
-  const Tiling tiling = choose_tiling(plan, plan.shape, plan.count);
+  Reserve reserve(plan);
+  const Tiling& tiling = reserve.tiling();
   share_range(plan.count, tiling.tile, plan.nanoseconds, [&](int64_t start, int64_t end) {
-    Machine machine(plan.program, plan.shape, plan.views, tiling.tile, plan.streaming);
-    run_range(machine, tiling, start, end);
+    if (start == 0) return reserve.run(start, end);
+    std::optional<Machine> machine;
+    try {
+      machine.emplace(plan.program, plan.shape, plan.views, tiling.tile, plan.streaming);
+    } catch (const std::bad_alloc&) {
+      return reserve.run(start, end);
+    }
+    run_range(*machine, tiling, start, end);
   });
 }
 
@@ -134,48 +167,85 @@ std::optional<size_t> find_transposed_dimension(const Plan& plan) {
 
 /// Goes in blocks of `dim` and the last dimension. The transposed inputs of each block are first
 /// copied into panels in the output's order, which stay in the cache.
-void run_blocked(const Plan& plan, size_t dim) {
-  constexpr int64_t kBlocksInTask = 16;
-  const size_t last = plan.shape.size() - 1;
-  const int64_t height = std::min(plan.shape[dim], kPanelBytes / kPanelRowBytes);
-  const int64_t width =
-      std::min(plan.shape[last], round_up(ceil_div(kPanelBytes / height, plan.item_size), 64));
-  // The extra line keeps a panel's rows from falling into the same sets of the cache.
-  const int64_t pitch = round_up(width * plan.item_size, kCacheLine) + kCacheLine;
-  Ints tasks = plan.shape;
-  tasks[dim] = ceil_div(plan.shape[dim], height);
-  tasks[last] = ceil_div(plan.shape[last], width * kBlocksInTask);
+class Blocks {
+ public:
+  Blocks(const Plan& plan, size_t dim)
+      : plan_(plan),
+        dim_(dim),
+        last_(plan.shape.size() - 1),
+        height_(std::min(plan.shape[dim], kPanelBytes / kPanelRowBytes)),
+        width_(std::min(plan.shape[last_],
+                        round_up(ceil_div(kPanelBytes / height_, plan.item_size), 64))),
+        reserve_(plan) {}
 
-  parallel_for(element_count(tasks), plan.nanoseconds, [&](int64_t task) {
-    Ints origin(tasks.size());
-    for (size_t i = tasks.size(); i-- > 0; task /= tasks[i]) origin[i] = task % tasks[i];
-    origin[dim] *= height;
-    origin[last] *= width * kBlocksInTask;
-    const int64_t end = std::min(plan.shape[last], origin[last] + width * kBlocksInTask);
-    std::vector<Block> panels(plan.input_count);
-    for (; origin[last] < end; origin[last] += width) {
-      const Ints shape{std::min(height, plan.shape[dim] - origin[dim]),
-                       std::min(width, end - origin[last])};
-      std::vector<View> views(plan.views.begin(), plan.views.end());
-      for (size_t i = 0; i < views.size(); ++i) {
-        View& view = views[i];
-        for (size_t d = 0; d <= last; ++d) view.advance(d, origin[d]);
-        view.permute(Ints{static_cast<int64_t>(dim), static_cast<int64_t>(last)});
-        if (i >= plan.input_count || !is_number(lam_type_tag(view.type))) continue;
-        if (!is_transposed(view, 0)) continue;
-        if (!panels[i]) panels[i] = Block::allocate(height * pitch);
-        const Ints strides{pitch, lam_type_itemsize(view.type)};
-        check(lam_strided_copy(2, shape.data(), view.type, panels[i].data(), strides.data(),
-                               view.type, view.data, view.strides.data()));
-        view.data = panels[i].data();
-        view.strides = strides;
+  void run() {
+    constexpr int64_t kBlocksInTask = 16;
+    Ints tasks = plan_.shape;
+    tasks[dim_] = ceil_div(plan_.shape[dim_], height_);
+    tasks[last_] = ceil_div(plan_.shape[last_], width_ * kBlocksInTask);
+    parallel_for(element_count(tasks), plan_.nanoseconds, [&](int64_t task) {
+      int64_t origin[LAM_MAX_DIMS];
+      for (size_t i = tasks.size(); i-- > 0; task /= tasks[i]) origin[i] = task % tasks[i];
+      origin[dim_] *= height_;
+      origin[last_] *= width_ * kBlocksInTask;
+      const int64_t end = std::min(plan_.shape[last_], origin[last_] + width_ * kBlocksInTask);
+      std::vector<Block> panels;
+      for (; origin[last_] < end; origin[last_] += width_) run_block(origin, panels);
+    });
+  }
+
+ private:
+  void run_block(const int64_t* origin, std::vector<Block>& panels) {
+    const int64_t shape[] = {std::min(height_, plan_.shape[dim_] - origin[dim_]),
+                             std::min(width_, plan_.shape[last_] - origin[last_])};
+    const Tiling tiling = choose_tiling(plan_, shape, shape[0] * shape[1]);
+    std::vector<View> views;
+    std::optional<Machine> machine;
+    try {
+      views = views_of(origin, shape, panels);
+      machine.emplace(plan_.program, shape, views, tiling.tile, plan_.streaming);
+    } catch (const std::bad_alloc&) {
+      for (int64_t row = 0; row < shape[0]; ++row) {
+        int64_t start = 0;
+        for (size_t d = 0; d <= last_; ++d) {
+          start = start * plan_.shape[d] + origin[d] + (d == dim_ ? row : 0);
+        }
+        reserve_.run(start, start + shape[1]);
       }
-      const Tiling tiling = choose_tiling(plan, shape, shape[0] * shape[1]);
-      Machine machine(plan.program, shape, views, tiling.tile, plan.streaming);
-      run_range(machine, tiling, 0, shape[0] * shape[1]);
+      return;
     }
-  });
-}
+    run_range(*machine, tiling, 0, shape[0] * shape[1]);
+  }
+
+  std::vector<View> views_of(const int64_t* origin, const int64_t* shape,
+                             std::vector<Block>& panels) const {
+    // The extra line keeps a panel's rows from falling into the same sets of the cache.
+    const int64_t pitch = round_up(width_ * plan_.item_size, kCacheLine) + kCacheLine;
+    panels.resize(plan_.input_count);
+    std::vector<View> views(plan_.views.begin(), plan_.views.end());
+    for (size_t i = 0; i < views.size(); ++i) {
+      View& view = views[i];
+      for (size_t d = 0; d <= last_; ++d) view.advance(d, origin[d]);
+      view.permute(Ints{static_cast<int64_t>(dim_), static_cast<int64_t>(last_)});
+      if (i >= plan_.input_count || !is_number(lam_type_tag(view.type))) continue;
+      if (!is_transposed(view, 0)) continue;
+      if (!panels[i]) panels[i] = Block::allocate(height_ * pitch);
+      const Ints strides{pitch, lam_type_itemsize(view.type)};
+      check(lam_strided_copy(2, shape, view.type, panels[i].data(), strides.data(), view.type,
+                             view.data, view.strides.data()));
+      view.data = panels[i].data();
+      view.strides = strides;
+    }
+    return views;
+  }
+
+  const Plan& plan_;
+  size_t dim_;
+  size_t last_;
+  int64_t height_;
+  int64_t width_;
+  Reserve reserve_;
+};
 
 }  // namespace
 
@@ -272,7 +342,7 @@ void run_everywhere(const Program& program, std::span<const int64_t> shape, std:
   plan.streaming = !in_place && exceeds_caches(checked_mul(plan.count, bytes_each));
 
   if (const auto dim = may_reorder ? find_transposed_dimension(plan) : std::nullopt) {
-    run_blocked(plan, *dim);
+    Blocks(plan, *dim).run();
   } else {
     run_flat(plan);
   }
