@@ -124,9 +124,11 @@ void sweep_function(Function function, const Samples& samples, int64_t turn) {
                           Value::ints(shape),  "float32"};
   Invocation invocation(function);
   bool has_worked = false;
-  // Functions take turns with the samples. The element-wise ones differ only in their loops.
+  // Functions take turns with the samples. The element-wise ones differ only in their loops,
+  // and in how many results they have.
   const bool is_like_add = function.is(LAM_FUNCTION_ELEMENTWISE) && function.name() != "add";
-  const int64_t period = tries_all() ? 1 : is_like_add || is_slow_build() ? 16 : 3;
+  const bool takes_all = tries_all() || (function.name() == "divmod" && !is_slow_build());
+  const int64_t period = takes_all ? 1 : is_like_add || is_slow_build() ? 16 : 3;
   for (const Samples::Sample& sample : samples) {
     if (has_worked && ++turn % period != 0) continue;
     const std::string name = std::string(function.name()) + " of " + sample.name;

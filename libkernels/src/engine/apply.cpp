@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <cstring>
+#include <functional>
 
 #include "engine/arrays.hpp"
 #include "engine/broadcast.hpp"
@@ -57,6 +58,10 @@ class Mapping {
   void run() {
     choose_targets();
     Frame frame = align();
+    // Outputs that were written in turn could be left half done.
+    const std::span<Array> targets = all().subspan(inputs_);
+    if (std::ranges::any_of(targets, std::logical_not())) std::ranges::fill(targets, Array());
+    const bool in_place = static_cast<bool>(targets[0]);
     Program program;
     std::array<Lane, kMaxOperands> lanes;
     for (size_t i = 0; i < inputs_; ++i) {
@@ -80,11 +85,7 @@ class Mapping {
     } catch (const ElementError& error) {
       throw Error(error.kind(), error.what() + frame.describe_place(error.position), error.code());
     }
-    for (size_t i = inputs_; i < kernel_.types.size(); ++i) {
-      if (arrays_[i]) continue;
-      Array& result = results_[i - inputs_];
-      result = deliver(join(frame.levels, std::move(frame.values[i])), result, true);
-    }
+    if (!in_place) give_results(frame);
   }
 
  private:
@@ -96,6 +97,17 @@ class Mapping {
     return plain(array.copy(&options));
   }
 
+  void give_results(Frame& frame) {
+    const std::span<Array> made = all().subspan(inputs_);
+    SmallVector<const lam_array*, kMaxOperands> outs;
+    for (size_t i = 0; i < made.size(); ++i) {
+      made[i] = join(frame.levels, std::move(frame.values[inputs_ + i]));
+      if (results_[i]) outs.push_back(results_[i].get());
+    }
+    if (!outs.empty()) deliver_all(made, outs, true);
+    std::ranges::move(made, results_.begin());
+  }
+
   std::span<Array> all() { return std::span(arrays_).first(kernel_.types.size()); }
 
   /// Finds the outputs that the kernel can write in place.
@@ -103,8 +115,7 @@ class Mapping {
     for (size_t i = 0; i < results_.size(); ++i) {
       const Array& out = results_[i];
       if (!out) continue;
-      // Whether a value is missing shows later, too late for a call with several outputs.
-      check_output(out, kernel_.types[inputs_ + i], optional_ && results_.size() > 1);
+      check_output(out, kernel_.types[inputs_ + i], false);
       if (optional_ && !has_optional_dtype(out)) continue;
       if (kernel_.fallible || out.is(LAM_ARRAY_COLUMNS) || has_optional_lists(out) ||
           std::any_of(arrays_.begin(), arrays_.begin() + inputs_, has_optional_lists)) {

@@ -203,9 +203,8 @@ std::vector<Array> run(const Resolution& resolution, std::span<const lam_array* 
     deliver_all(results, outs, false);
     return results;
   }
-  const bool is_staged = kernel.tiles.fallible && outs.size() > 1;
   results.resize(kernel.tiles.output_count());
-  for (size_t i = 0; i < outs.size() && !is_staged; ++i) results[i] = Array::borrow(outs[i]);
+  for (size_t i = 0; i < outs.size(); ++i) results[i] = Array::borrow(outs[i]);
   Value values[kMaxOperands];
   const lam_value* operands[kMaxOperands];
   for (size_t i = 0; i < resolution.inputs.size(); ++i) {
@@ -213,7 +212,6 @@ std::vector<Array> run(const Resolution& resolution, std::span<const lam_array* 
     operands[i] = &values[i];
   }
   run_kernel(kernel.tiles, std::span(operands, resolution.inputs.size()), results);
-  if (is_staged) deliver_all(results, outs, true);
   return results;
 }
 
