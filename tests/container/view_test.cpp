@@ -91,6 +91,7 @@ TEST_CASE("sizes that overflow are refused") {
   const Array none = Array::empty(Type("int16"), {0, 1000});
   for (const Array& view : {none, none.transpose(), none(Slice{}, new_axis)}) {
     CHECK(view.reshape({0, int64_t{1} << 60}).shape()[1] == int64_t{1} << 60);
+    CHECK(view.reshape({0, int64_t{1} << 60})(Slice{}, -1).shape()[0] == 0);
     CHECK_FAILS(view.reshape({0, int64_t{1} << 62}), VALUE, "limit");
   }
 }

@@ -319,3 +319,24 @@ def test_the_polygons_of_geojson():
     assert polygons.value == [s["coordinates"] if s["type"] == "Polygon" else None for s in shapes]
     points = [point for rings in polygons.value if rings for ring in rings for point in ring]
     assert lamina.max(polygons[..., 1]).value == max(point[1] for point in points)
+
+
+@pytest.mark.parametrize("second", [np.s_[:, 1], np.s_[:, -1]])
+def test_several_results_reach_items_of_ragged_rows(second):
+    def rows_after(function, *arguments):
+        rows = lamina.array([[0, 0, 0], [0, 0]])
+        outs = (rows[:, 0], rows[second])
+        function(*arguments, out=outs)
+        return [rows[:, 0].tolist(), rows[second].tolist()]
+
+    assert rows_after(lamina.divmod, lamina.array([17, 29]), 6) == [[2, 4], [5, 5]]
+    assert rows_after(lamina.top_k, lamina.array([3, 9, 7]), 2) == [[9, 7], [1, 2]]
+
+
+def test_optional_results_go_into_plain_outs_unless_one_is_missing():
+    outs = (lamina.array([0, 0]), lamina.array([0, 0]))
+    with pytest.raises(TypeError):
+        lamina.divmod(lamina.array([17, None]), 6, out=outs)
+    assert [out.tolist() for out in outs] == [[0, 0], [0, 0]]
+    lamina.divmod(lamina.array([17, 29], dtype="?int64"), 6, out=outs)
+    assert [out.tolist() for out in outs] == [[2, 4], [5, 5]]

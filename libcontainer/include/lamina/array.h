@@ -87,7 +87,8 @@ enum { LAM_RAGGED = -1 };
 
 /* The number of dimensions above the dtype. */
 LAM_API int32_t lam_array_ndim(const lam_array* array);
-/* ndim extents; LAM_RAGGED for an inner `var`, a missing list, or an `array` dimension. */
+/* ndim extents; LAM_RAGGED for an inner `var`, a missing list, or an `array` dimension. Ask again
+ * after an assignment that makes an outermost `?var` missing or present. */
 LAM_API const int64_t* lam_array_shape(const lam_array* array);
 /* LAM_TAG_FIXED_DIM, LAM_TAG_VAR_DIM or LAM_TAG_ARRAY_DIM. `optional` may be NULL. */
 LAM_API int32_t lam_array_dim_tag(const lam_array* array, int32_t dim, lam_bool* optional);

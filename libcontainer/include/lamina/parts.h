@@ -56,7 +56,8 @@ LAM_API lam_error* lam_array_nest(const lam_array* offsets, const lam_array* val
 /* ---- Tuples, records and unions. lam_array_index takes out a field. ---- */
 
 /* Makes fixed dimensions of this shape over a record stored as columns, or over a tuple if `names`
- * is NULL. Each column begins with these dimensions, and its field is what it has under them.
+ * is NULL. Each column begins with these dimensions, and its field is what it has under them. It is
+ * shared, unless it is a view that picks an item of each ragged list.
  * Errors: LAM_ERROR_VALUE for a column of another shape or device, or a name that is given
  * twice. */
 LAM_API lam_error* lam_array_from_columns(int32_t ndim, const int64_t* shape,

@@ -130,7 +130,7 @@ Strides strides_without_items(std::span<const int64_t> shape, int64_t unit) {
   Strides strides(shape.size());
   for (size_t axis = shape.size(); axis-- > 0;) {
     strides[axis] = unit;
-    if (__builtin_mul_overflow(unit, shape[axis], &unit)) unit = 0;
+    if (__builtin_mul_overflow(unit, shape[axis], &unit)) strides[axis] = unit = 0;
   }
   return strides;
 }

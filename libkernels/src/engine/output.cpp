@@ -52,14 +52,20 @@ Array deliver(Array result, const Array& out, bool broadcasts) {
 
 void deliver_all(std::span<Array> results, std::span<const lam_array* const> outs,
                  bool broadcasts) {
-  const auto is_on_host = [](const lam_array* out) { return lam_array_device(out) == nullptr; };
+  // As the member of a tuple, an irregular view would be copied.
+  const auto can_be_member = [](const lam_array* out) {
+    lam_bool shares = 1;
+    if (lam_array_device(out) != nullptr) return false;
+    if (lam_array_strides(out) == nullptr) Array::from(lam_array_plain, out, &shares);
+    return shares != 0;
+  };
   // First into copies, which also parts the results from any `out` that they are views of.
   for (size_t i = 0; i < outs.size() && outs.size() > 1; ++i) {
     const Array out = Array::borrow(outs[i]);
     check_output(out, results[i].dtype().get(), false);
     results[i] = deliver(std::move(results[i]), out.copy(), broadcasts);
   }
-  if (outs.size() < 2 || !std::all_of(outs.begin(), outs.end(), is_on_host)) {
+  if (outs.size() < 2 || !std::all_of(outs.begin(), outs.end(), can_be_member)) {
     for (size_t i = 0; i < outs.size(); ++i) {
       results[i] = deliver(std::move(results[i]), Array::borrow(outs[i]), broadcasts);
     }

@@ -16,7 +16,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace lamina::linalg::HWY_NAMESPACE {
 
-#if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128
+#if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128 || !HWY_NATIVE_FMA
 constexpr std::array<TallProduct, 2> kTallProducts{};
 #else
 namespace {
