@@ -38,12 +38,12 @@ const char* wide_encoding(std::string_view bytes) {
 }
 
 bool is_utf8(std::string_view text) {
-  constexpr int64_t kPiece = int64_t{1} << 20;
+  constexpr int64_t kChecked = int64_t{1} << 20;
   const auto boundary = [&](int64_t piece) {
-    return character_start(text, std::min(text.size(), static_cast<size_t>(piece * kPiece)));
+    return character_start(text, std::min(text.size(), static_cast<size_t>(piece * kChecked)));
   };
   std::atomic<bool> valid = true;
-  parallel_for(ceil_div(std::ssize(text), kPiece), std::ssize(text) / 16, [&](int64_t piece) {
+  parallel_for(ceil_div(std::ssize(text), kChecked), std::ssize(text) / 16, [&](int64_t piece) {
     const size_t begin = boundary(piece);
     if (!json::is_valid_utf8(text.substr(begin, boundary(piece + 1) - begin))) valid = false;
   });
