@@ -13,12 +13,13 @@
 
 #include "linalg/panels-inl.hpp"
 
+#if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128 || !HWY_NATIVE_FMA
+namespace lamina::linalg::HWY_NAMESPACE {
+constexpr std::array<TallProduct, 2> kTallProducts{};
+}  // namespace lamina::linalg::HWY_NAMESPACE
+#else
 HWY_BEFORE_NAMESPACE();
 namespace lamina::linalg::HWY_NAMESPACE {
-
-#if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128 || !HWY_NATIVE_FMA
-constexpr std::array<TallProduct, 2> kTallProducts{};
-#else
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
@@ -91,10 +92,10 @@ void multiply_tall(const Matrix& a, const Matrix& b, const Matrix& c, void* room
 }  // namespace
 
 constexpr std::array<TallProduct, 2> kTallProducts{multiply_tall<float>, multiply_tall<double>};
-#endif
 
 }  // namespace lamina::linalg::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
+#endif
 
 #if HWY_ONCE
 lamina::linalg::TallProduct lamina::linalg::tall_product(Tag tag) noexcept {
