@@ -187,3 +187,13 @@ def test_unions_within_an_inactive_member():
     assert la.stack([x, x]).value == [values, values]
     assert la.where([True, False, False], x, x[::-1]).value == values
     assert la.member(x, "pair").value == [[None, None], pair, [None, None]]
+
+
+@pytest.mark.parametrize("rows", ["var", "array"])
+def test_unions_within_an_inactive_member_of_a_row(rows):
+    pair = [("a", 1), ("b", None)]
+    element = "[number of int64 | pair of 2 * [a of int8 | b of ?bool]]"
+    x = la.array([[("number", -1), ("pair", pair)], []], type=f"{rows} * {rows} * {element}")
+    pairs = la.member(x, "pair")
+    assert pairs.value == [[[None, None], pair], []]
+    assert la.member(pairs, "a").value == [[[None, None], [1, None]], []]

@@ -199,12 +199,17 @@ bool holds_unions(const Node& node) {
   return node.kind == Kind::kUnion || std::ranges::any_of(node.children, holds_unions);
 }
 
-ArrayRef as_columns(const lam_array* array) {
+/// What lies under an `array` dimension is always stored as structs, so those become `var`.
+ArrayRef as_columns(const lam_array* given) {
+  const auto is_array = [](const Lists& axis) { return axis.sort == Dim::kArray; };
+  const ArrayRef array = std::ranges::any_of(given->root.lists, is_array)
+                             ? make_array(compact_copy(given->root, Flexible::kAsVar))
+                             : ArrayRef::borrow(given);
   lam_copy_options options{};
   options.struct_size = sizeof options;
   options.storage = LAM_STORAGE_COLUMNS;
   lam_array* copy = nullptr;
-  check(lam_array_copy(array, &options, &copy));
+  check(lam_array_copy(array.get(), &options, &copy));
   return ArrayRef::adopt(copy);
 }
 
