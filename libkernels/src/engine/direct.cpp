@@ -327,18 +327,14 @@ bool run_on_lines(const Operation& operation, Operands operands, const lam_array
     Line line;
     if (line.take(array) && line.shape.empty()) return call.add_array(i, array);
     if (line.stride == 0 || line.count != count) {
-      Ints from(shape.size());
+      const View from = View::of(array, shape.size());
       Ints to(shape.size());
-      const int64_t* const strides = lam_array_strides(array);
-      for (size_t dim = 0; dim < line.shape.size(); ++dim) {
-        if (line.shape[dim] != 1) from[shape.size() - line.shape.size() + dim] = strides[dim];
-      }
       line.stride = size_of(line.tag);
       for (int64_t dim = std::ssize(shape), stride = line.stride; dim-- > 0; stride *= shape[dim]) {
         to[dim] = stride;
       }
       check(lam_strided_copy(static_cast<int32_t>(shape.size()), shape.data(), line.type, copies[i],
-                             to.data(), line.type, line.data, from.data()));
+                             to.data(), line.type, from.data, from.strides.data()));
       line.data = copies[i];
     }
     line.count = count;
