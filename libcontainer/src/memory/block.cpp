@@ -82,20 +82,26 @@ BlockRef lam_block::allocate(int64_t size, bool zeroed, int64_t align,
     if (zeroed) std::memset(data, 0, bytes);
     return wrap(data, size, std::move(loan));
   }
-  BlockRef block;
   if (bytes < kLargeBlock) {
-    block = make(bytes + align);
-    auto* start = reinterpret_cast<std::byte*>(block.get() + 1);
-    block->data_ = align_up(start, align);
+    BlockRef block = allocate_with_room(size, 0, align);
     if (zeroed) std::memset(block->data_, 0, bytes);
-#ifdef LAMINA_ADDRESS_SANITIZER
-    ASAN_POISON_MEMORY_REGION(block->data_ + size, start + align - block->data_);
-#endif
-  } else {
-    block = make(0);
-    block->large_ = allocate_large(checked_add(size, align - kCacheLine), zeroed);
-    block->data_ = align_up(block->large_.data, align);
+    return block;
   }
+  BlockRef block = make(0);
+  block->large_ = allocate_large(checked_add(size, align - kCacheLine), zeroed);
+  block->data_ = align_up(block->large_.data, align);
+  block->size_ = size;
+  return block;
+}
+
+BlockRef lam_block::allocate_with_room(int64_t size, size_t room, int64_t align) {
+  align = std::max(align, kCacheLine);
+  BlockRef block = make(room + static_cast<size_t>(size + align));
+  std::byte* const start = static_cast<std::byte*>(block->room()) + room;
+  block->data_ = align_up(start, align);
+#ifdef LAMINA_ADDRESS_SANITIZER
+  ASAN_POISON_MEMORY_REGION(block->data_ + size, start + align - block->data_);
+#endif
   block->size_ = size;
   return block;
 }

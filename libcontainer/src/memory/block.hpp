@@ -25,6 +25,9 @@ struct lam_block {
 
   static Ref allocate(int64_t size, bool zeroed, int64_t align = 1,
                       const lam_allocator* allocator = nullptr);
+  /// A block of less than kLargeBlock bytes, not zeroed, with `room` more for the caller's own use.
+  static Ref allocate_with_room(int64_t size, size_t room, int64_t align = 1);
+  void* room() noexcept { return this + 1; }
   /// In a device's memory, or the host's for null.
   static Ref allocate_on(const lam_device* device, int64_t size, bool zeroed);
   static Ref wrap_on(const lam_device* device, void* data, int64_t size, void (*release)(void*),

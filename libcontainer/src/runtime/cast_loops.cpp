@@ -13,6 +13,8 @@
 #include <hwy/foreach_target.h>  // before highway.h
 #include <hwy/highway.h>
 
+#include "lamina/support/truths-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace lamina::HWY_NAMESPACE {
 namespace {
@@ -32,6 +34,12 @@ HWY_INLINE To plain(From value) {
 template <class To, class From>
 HWY_INLINE To truth(From value) {
   return value != 0 ? To{1} : To{0};
+}
+
+template <class From>
+void truths(std::byte* __restrict to, const std::byte* __restrict from, int64_t count) {
+  write_truths<From>(reinterpret_cast<uint8_t*>(to), count,
+                     [from](int64_t i) HWY_ATTR { return load<From>(from, i) != 0; });
 }
 
 /// The two halves become doubles exactly, by being set into a mantissa, so only their sum rounds.
@@ -142,7 +150,9 @@ using Bits = typename std::conditional_t<std::is_integral_v<T> && !std::is_same_
 template <class To, class From>
 constexpr Cast cast_loop() {
   constexpr bool kIntegers = std::is_integral_v<To> && std::is_integral_v<From>;
-  if constexpr (std::is_same_v<To, bool> || std::is_same_v<From, bool>) {
+  if constexpr (std::is_same_v<To, bool> && sizeof(From) >= 4) {
+    return truths<Bits<From>>;
+  } else if constexpr (std::is_same_v<To, bool> || std::is_same_v<From, bool>) {
     using T = std::conditional_t<std::is_same_v<To, bool>, uint8_t, Bits<To>>;
     using F = std::conditional_t<std::is_same_v<From, bool>, uint8_t, Bits<From>>;
     return each<T, F, truth<T, F>>;

@@ -119,15 +119,25 @@ void transpose(std::byte* to, int64_t to_stride, const std::byte* from, int64_t 
   constexpr int64_t kSide = 16 / kSize;
   constexpr int64_t kSquares = HWY_MAX_BYTES > 16 ? 2 : 1;
   constexpr int64_t kLanes = kSide * kSquares;
+  constexpr int64_t kRowsAhead = 32;
   constexpr int kRounds = std::countr_zero(uint64_t{kSide});
   const hn::FixedTag<T, kLanes> d;
   const hn::FixedTag<T, kSide> square;
 
-  const int64_t whole_to = to_rows - to_rows % kSide;
-  const int64_t whole_from = from_rows - from_rows % kLanes;
-  for (int64_t j = 0; j < whole_from; j += kLanes) {
-    for (int64_t i = 0; i < whole_to; i += kSide) {
+  if (to_rows < kSide || from_rows < kLanes) {
+    return transpose_plainly<T>(to, to_stride, from, from_stride, to_rows, from_rows);
+  }
+  // The last square of each side overlaps the one before it.
+  for (int64_t next_j = 0; next_j < from_rows; next_j += kLanes) {
+    const int64_t j = std::min(next_j, from_rows - kLanes);
+    for (int64_t next_i = 0; next_i < to_rows; next_i += kSide) {
+      const int64_t i = std::min(next_i, to_rows - kSide);
       const std::byte* source = from + j * from_stride + i * kSize;
+      // The processor does not foresee rows that are read in such short pieces.
+      const uintptr_t ahead = reinterpret_cast<uintptr_t>(source) + kRowsAhead * from_stride;
+      for (int64_t k = 0; k < kLanes && next_i * kSize % 64 == 0; ++k) {
+        __builtin_prefetch(reinterpret_cast<const void*>(ahead + k * from_stride), 0, 2);
+      }
       hn::Vec<decltype(d)> rows[kSide];
 #pragma GCC unroll 16
       for (int64_t k = 0; k < kSide; ++k) {
@@ -155,14 +165,6 @@ void transpose(std::byte* to, int64_t to_stride, const std::byte* from, int64_t 
         hn::StoreU(rows[k], d, reinterpret_cast<T*>(to + (i + k) * to_stride + j * kSize));
       }
     }
-  }
-  if (whole_from < from_rows) {
-    transpose_plainly<T>(to + whole_from * kSize, to_stride, from + whole_from * from_stride,
-                         from_stride, whole_to, from_rows - whole_from);
-  }
-  if (whole_to < to_rows) {
-    transpose_plainly<T>(to + whole_to * to_stride, to_stride, from + whole_to * kSize, from_stride,
-                         to_rows - whole_to, from_rows);
   }
 }
 

@@ -25,6 +25,7 @@
 #include "lamina/interrupt.hpp"
 #include "lamina/runtime.h"
 #include "lamina/support/guard.hpp"
+#include "lamina/support/prefetch.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/interrupt.hpp"
 
@@ -34,9 +35,11 @@ namespace {
 // Times are in nanoseconds.
 /// The least work for each thread that repays waking a worker, or calling on one that is spinning.
 constexpr int64_t kShareAsleep = 50'000;
-constexpr int64_t kShareAwake = 5'000;
+constexpr int64_t kShareAwake = 3'750;
 /// How long a thread with nothing to do spins before it sleeps.
 constexpr int64_t kSpinTime = 100'000;
+/// How long a worker spins before it offers its processor to others, which can take a microsecond.
+constexpr int64_t kEagerTime = 10'000;
 /// Shorter tasks are claimed several at a time, since each claim moves a cache line.
 constexpr int64_t kClaimTime = 2'000;
 /// How long to do without a thread that the system refused.
@@ -45,6 +48,9 @@ constexpr int64_t kRetryTime = 1'000'000'000;
 constexpr timespec kNap{0, 10'000'000};
 
 constexpr size_t kCacheLine = 64;
+/// A task's context, and the closures in the same frame that it points to, lie within these bytes.
+constexpr int64_t kContextBegin = -128;
+constexpr int64_t kContextEnd = 256;
 
 int64_t first_limit() noexcept {
   if (const auto given = threads_from_environment()) return *given;
@@ -56,7 +62,9 @@ int64_t initial_limit() noexcept { return default_limit.get(); }
 constinit Setting<initial_limit> thread_limit;
 
 /// How many forks lie behind this process. A task that forks returns in the child too.
-constinit std::atomic<uint32_t> generation = 0;
+/// Every task reads it, so it shares its cache line with nothing.
+constinit struct alignas(kCacheLine) : std::atomic<uint32_t> {
+} generation{};
 
 int64_t now() noexcept {
   timespec time{};
@@ -105,22 +113,38 @@ class Job {
       : task_(task),
         context_(context),
         grain_(grain),
+        first_(first),
         run_count_(std::min(threads, kMostRuns)),
         end_(count) {
     for (int32_t i = 0; i < run_count_; ++i) {
       const int64_t end = first + (count - first) / (run_count_ - i);
-      std::construct_at(&runs_[i], first, end);
+      std::construct_at(&runs_[i], i == 0 ? std::min(first + grain, end) : first, end);
       first = end;
     }
   }
 
   /// Runs tasks until none is left. The caller is thread 0. False in the child of a task that
   /// forked.
-  bool work(int32_t thread) noexcept {
-    for (int32_t i = 0; i < run_count_; ++i) {
+  bool work(int32_t thread, const void* gate) noexcept {
+    if (thread == 0 && !work_on(first_, runs_[0].end, true)) return false;
+    if (!work_on(runs_[thread % run_count_], thread == 0)) return false;
+    prefetch_to_read(gate, 0, 1);
+    for (int32_t i = 1; i < run_count_; ++i) {
       if (!work_on(runs_[(thread + i) % run_count_], thread == 0)) return false;
     }
     return true;
+  }
+
+  /// For a worker that is about to enter a job, which may have ended.
+  static void prefetch_for(int32_t thread, const Job* job, const void* context) noexcept {
+    prefetch_to_read(job, 0, 2 * kCacheLine);  // with the caller's run
+    prefetch_to_write(job, (1 + thread) * kCacheLine, (1 + thread) * kCacheLine + 1);
+    prefetch_to_read(context, kContextBegin, kContextEnd);
+  }
+  /// For the caller, whose stack will soon grow over all that the workers have read.
+  void reclaim() const noexcept {
+    prefetch_to_write(this, 0, (1 + run_count_) * kCacheLine);
+    prefetch_to_write(context_, kContextBegin, kContextEnd);
   }
 
   /// Whether the caller has an interrupt check.
@@ -157,14 +181,22 @@ class Job {
   }
 
   bool work_on(Run& run, bool is_caller) noexcept {
-    while (run.next.load(std::memory_order_relaxed) < run.end) {
+    const auto is_left = [&](int64_t index) {
+      return index >= 0 && index < std::min(run.end, end_.load(std::memory_order_relaxed));
+    };
+    while (is_left(run.next.load(std::memory_order_relaxed))) {
       const int64_t first = run.next.fetch_add(grain_, std::memory_order_relaxed);
-      for (int64_t i = 0; i < grain_; ++i) {
-        const int64_t end = std::min(run.end, end_.load(std::memory_order_relaxed));
-        if (first >= end - i || first < 0) return true;
-        if (!conclude(first + i, run_task(task_, context_, first + i))) return false;
-        if (is_caller && !ask_check()) return false;
-      }
+      if (is_left(first) && !work_on(first, run.end, is_caller)) return false;
+    }
+    return true;
+  }
+
+  /// The tasks of one claim.
+  bool work_on(int64_t first, int64_t run_end, bool is_caller) noexcept {
+    for (int64_t i = 0; i < grain_; ++i) {
+      if (first >= std::min(run_end, end_.load(std::memory_order_relaxed)) - i) break;
+      if (!conclude(first + i, run_task(task_, context_, first + i))) return false;
+      if (is_caller && !ask_check()) return false;
     }
     return true;
   }
@@ -192,6 +224,7 @@ class Job {
   const lam_task task_;
   void* const context_;
   const int64_t grain_;
+  const int64_t first_;  // the caller has claimed the tasks from here on in advance
   const int32_t run_count_;
   const uint32_t generation_ = generation.load(std::memory_order_relaxed);
   const bool is_watched_ = has_interrupt_check();
@@ -215,16 +248,18 @@ class Pool {
   lam_error* run(lam_task task, void* context, int64_t first, int64_t count,
                  int64_t cost) noexcept {
     const int64_t tasks = count - first;
-    const int32_t helpers = recruit(tasks, cost);
+    const int64_t start = now();
+    const int32_t helpers = recruit(tasks, cost, start);
     const int64_t claims = std::max<int64_t>(cost / kClaimTime, int64_t{8} * (helpers + 1));
     Job job(task, context, first, count, std::max<int64_t>(tasks / claims, 1), helpers + 1);
-    if (helpers > 0) open(job, helpers);
-    if (!job.work(0) || (helpers > 0 && !close(job))) {
+    if (helpers > 0) open(job, context, helpers);
+    if (!job.work(0, &gate_) || (helpers > 0 && !close(job))) {
       return guard([] {
         fail(LAM_ERROR_UNSUPPORTED, "a task forked, and the child lacks the other threads' work");
       });
     }
-    last_end_ = now();
+    job.reclaim();
+    last_end_ = cost < kEagerTime * 2 ? start + cost : now();  // the clock would slow a short job
     taken_.store(false, std::memory_order_release);
     return job.error();
   }
@@ -247,10 +282,9 @@ class Pool {
   static_assert(LAM_MAX_THREADS <= kInsideMask);
 
   /// How many workers a job should have, after starting any that are lacking.
-  int32_t recruit(int64_t tasks, int64_t cost) noexcept {
+  int32_t recruit(int64_t tasks, int64_t cost, int64_t time) noexcept {
     // Calls that follow each other within a worker's spin count as one long call: together they
     // repay one waking, after which the workers stay awake.
-    const int64_t time = now();
     if (time - last_end_ > kSpinTime) streak_ = 0;
     const int64_t share = streak_ >= 2 * kShareAsleep ? kShareAwake : kShareAsleep;
     streak_ += std::min(cost, 2 * kShareAsleep);
@@ -283,18 +317,24 @@ class Pool {
     pthread_sigmask(SIG_SETMASK, &before, nullptr);
   }
 
-  void open(Job& job, int32_t helpers) noexcept {
-    job_ = &job;
+  void open(Job& job, const void* context, int32_t helpers) noexcept {
+    job_.store(&job, std::memory_order_relaxed);
+    context_.store(context, std::memory_order_relaxed);
     gate_.store(static_cast<uint32_t>(helpers) * kSeat, std::memory_order_release);
-    epoch_.fetch_add(1);
-    const int32_t awake = started_ - sleepers_.load();
+    // A fence would make the caller wait for this line. See `rest` for what takes its place.
+    epoch_.store(++published_, std::memory_order_release);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    const int32_t awake = started_ - sleepers_.load(std::memory_order_relaxed);
     if (awake < helpers) wake(epoch_, helpers - awake);
   }
 
   /// Admits no more workers, and waits for those inside. False in the child of a fork.
   bool close(Job& job) noexcept {
-    if ((gate_.fetch_and(~kSeatMask, std::memory_order_acq_rel) & kInsideMask) == 0) return true;
+    if ((gate_.load(std::memory_order_relaxed) & kSeatMask) != 0) {
+      gate_.fetch_and(~kSeatMask, std::memory_order_acq_rel);
+    }
     const auto empty = [&] { return gate_.load(std::memory_order_acquire) == 0; };
+    if (empty()) return true;
     for (const int64_t deadline = now() + kSpinTime; now() < deadline;) {
       if (poll(empty)) return true;
     }
@@ -312,33 +352,45 @@ class Pool {
     while (true) {
       const uint32_t epoch = epoch_.load();
       if (stopping_.load()) return;
-      if (enter()) {
-        if (const InterruptScope scope(job_->workers_check()); !job_->work(thread)) return;
+      if (enter(thread)) {
+        Job& job = *job_.load(std::memory_order_relaxed);
+        if (const InterruptScope scope(job.workers_check()); !job.work(thread, &gate_)) return;
         leave();
         deadline = now() + kSpinTime;
       }
       // Jobs that have no seat for this worker do not keep it awake.
       if (!spin(epoch, deadline)) {
-        sleepers_.fetch_add(1);
-        sleep_on(epoch_, epoch);
-        sleepers_.fetch_sub(1);
+        rest(epoch);
         deadline = now() + kSpinTime;
       }
     }
   }
 
+  /// Sleeps until there is a new job. A caller that did not see this sleeper had already stored its
+  /// epoch, and the polling gives that the time to arrive. If it took longer still, the caller
+  /// would only do one job alone.
+  void rest(uint32_t epoch) noexcept {
+    sleepers_.fetch_add(1);
+    const auto is_new = [&] { return epoch_.load(std::memory_order_relaxed) != epoch; };
+    if (!poll(is_new) && !poll(is_new)) sleep_on(epoch_, epoch);
+    sleepers_.fetch_sub(1);
+  }
+
   /// Whether a new job came before the deadline.
   bool spin(uint32_t epoch, int64_t deadline) noexcept {
-    while (now() < deadline) {
+    for (int64_t time = now(); time < deadline; time = now()) {
       if (poll([&] { return epoch_.load(std::memory_order_relaxed) != epoch; })) return true;
-      sched_yield();  // the caller, or another process, may be waiting for this processor
+      // The caller, or another process, may be waiting for this processor.
+      if (time > deadline - kSpinTime + kEagerTime) sched_yield();
     }
     return false;
   }
 
-  bool enter() noexcept {
+  bool enter(int32_t thread) noexcept {
     uint32_t gate = gate_.load(std::memory_order_relaxed);
     while ((gate & kSeatMask) != 0) {
+      Job::prefetch_for(thread, job_.load(std::memory_order_relaxed),
+                        context_.load(std::memory_order_relaxed));
       if (gate_.compare_exchange_weak(gate, gate - kSeat + kInside, std::memory_order_acquire)) {
         return true;
       }
@@ -358,11 +410,13 @@ class Pool {
   std::atomic<int32_t> sleepers_ = 0;
   std::atomic<int32_t> arrived_ = 0;
   std::atomic<bool> stopping_ = false;
-  Job* job_ = nullptr;
+  std::atomic<Job*> job_ = nullptr;
+  std::atomic<const void*> context_ = nullptr;
 
   // What belongs to the thread that has taken the pool.
   alignas(kCacheLine) std::atomic<bool> taken_ = false;
   int32_t started_ = 0;
+  uint32_t published_ = 0;  // the epoch
   int64_t next_start_ = 0;
   int64_t last_end_ = 0;
   int64_t streak_ = 0;

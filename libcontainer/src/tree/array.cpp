@@ -12,6 +12,15 @@
 using namespace lamina;
 using namespace lamina::core;
 
+void lam_array::destroy() noexcept {
+  if (!is_in_block) {
+    delete this;
+    return;
+  }
+  const BlockRef host = std::move(root.data.block);
+  std::destroy_at(this);
+}
+
 void lam_array::seal_irregular() {
   if (!root.lists.empty()) settle_outer(root);
   if (root.lists.empty()) {
@@ -95,6 +104,42 @@ LayoutOptions read_layout(const lam_array_options* given) {
   return layout;
 }
 
+/// What kernels ask for most, a few numbers in C order that they will write, in one allocation.
+/// Null for anything else.
+ArrayRef new_small_array(const lam_type* dtype, std::span<const int64_t> shape,
+                         const lam_array_options* options) {
+  constexpr size_t kMostDims = 4;
+  if (options == nullptr || options->struct_size != sizeof *options ||
+      options->uninitialized == 0 || options->allocator != nullptr || options->device != nullptr ||
+      (options->order != LAM_ORDER_DEFAULT && options->order != LAM_ORDER_C) ||
+      options->storage != LAM_STORAGE_DEFAULT || shape.size() > kMostDims) {
+    return {};
+  }
+  const int32_t tag = lam_type_tag(dtype);
+  if (tag == 0 || kind_of(tag) != Kind::kNumber || (lam_type_flags(dtype) & LAM_TYPE_OPTIONAL) != 0)
+    return {};
+  int64_t strides[kMostDims];
+  int64_t size = lam_type_datasize(dtype);
+  for (size_t axis = shape.size(); axis-- > 0;) {
+    if (static_cast<uint64_t>(shape[axis]) >= kLargeBlock) return {};
+    strides[axis] = size;
+    size *= shape[axis];
+    if (static_cast<uint64_t>(size) >= kLargeBlock) return {};
+  }
+  BlockRef block = lam_block::allocate_with_room(size, sizeof(lam_array));
+  ArrayRef array = ArrayRef::adopt(new (block->room()) lam_array);
+  array->is_in_block = true;
+  Node& root = array->root;
+  root.data.block = std::move(block);
+  root.dtype = Type::borrow(dtype);
+  root.tag = tag;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    root.extents.push_back(shape[axis]);
+    root.data.strides.push_back(strides[axis]);
+  }
+  return array;
+}
+
 }  // namespace
 
 void check_ndim(int64_t ndim) {
@@ -153,6 +198,7 @@ lam_error* lam_array_new(const lam_type* dtype, int32_t ndim, const int64_t* sha
                          const lam_array_options* options, lam_array** out) {
   return produce(out, [&] {
     const auto extents = required_shape(shape, ndim);
+    if (ArrayRef array = new_small_array(dtype, extents, options)) return array;
     const LayoutOptions layout = read_layout(options);
     if (const int32_t tag = lam_type_tag(dtype); tag != 0 && kind_of(tag) == Kind::kNumber) {
       return edit_array([&](Node& root) { lay_out_numbers(root, extents, dtype, layout); });

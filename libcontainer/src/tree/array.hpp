@@ -21,8 +21,9 @@ struct lam_array {
 
   void retain() const noexcept { references.increment(); }
   void release() const noexcept {
-    if (references.decrement()) delete this;
+    if (references.decrement()) const_cast<lam_array*>(this)->destroy();
   }
+  void destroy() noexcept;
 
   std::span<const int64_t> shape() const {
     if (root.lists.empty()) return root.extents;
@@ -35,6 +36,8 @@ struct lam_array {
   }
 
   mutable lamina::RefCount references;
+  /// Whether this object lies in the room of its own block of data.
+  bool is_in_block = false;
   lamina::core::Node root;
   lamina::core::Extents ragged_shape;
   /// Only with an outermost `?var`, whose one list assignments can make missing or present.

@@ -6,22 +6,6 @@
 
 namespace lamina::core {
 
-Range Cut::operator()(Range range) const {
-  const int64_t low = step > 0 ? 0 : -1;
-  const int64_t high = range.length + low;
-  const auto clamp = [&](int64_t bound, int64_t omitted) {
-    if (bound == LAM_OMITTED) return omitted;
-    return std::clamp(bound < 0 ? bound + range.length : bound, low, high);
-  };
-  const int64_t from = clamp(start, step > 0 ? low : high);
-  const int64_t to = clamp(stop, step > 0 ? high : low);
-  const int64_t distance = step > 0 ? to - from : from - to;
-  if (distance <= 0) return {range.first, range.step, 0};
-  const int64_t length = step == 1 ? distance : (distance - 1) / std::abs(step) + 1;
-  // With one item the step has no effect, and a huge one would overflow a stride.
-  return {range[from], length > 1 ? range.step * step : range.step, length};
-}
-
 bool independent_of(const Node& node, size_t inner, size_t axis) {
   bool independent = true;
   for_each_place(

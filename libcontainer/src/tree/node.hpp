@@ -8,12 +8,14 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdlib>
 #include <memory>
 #include <vector>
 
 #include "lamina/array.h"
 #include "lamina/support/small_vector.hpp"
 #include "lamina/type.hpp"
+#include "lamina/view.h"
 #include "memory/block.hpp"
 
 namespace lamina::core {
@@ -64,8 +66,26 @@ struct Cut {
   int64_t stop;
   int64_t step;
 
-  Range operator()(Range range) const;
+  /// It runs for each list of a view, and a call would take longer.
+  [[gnu::always_inline]] inline Range operator()(Range range) const;
 };
+
+Range Cut::operator()(Range range) const {
+  const int64_t low = step > 0 ? 0 : -1;
+  const int64_t high = range.length + low;
+  const auto clamp = [&](int64_t bound, int64_t omitted) {
+    if (bound == LAM_OMITTED) return omitted;
+    return std::clamp(bound < 0 ? bound + range.length : bound, low, high);
+  };
+  const int64_t from = clamp(start, step > 0 ? low : high);
+  const int64_t to = clamp(stop, step > 0 ? high : low);
+  const int64_t distance = step > 0 ? to - from : from - to;
+  if (distance <= 0) return {range.first, range.step, 0};
+  if (step == 1) return {range[from], range.step, distance};
+  const int64_t length = step == -1 ? distance : (distance - 1) / std::abs(step) + 1;
+  // With one item the step has no effect, and a huge one would overflow a stride.
+  return {range[from], length > 1 ? range.step * step : range.step, length};
+}
 
 enum class Dim : uint8_t { kFixed, kVar, kArray };
 

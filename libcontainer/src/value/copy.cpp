@@ -8,6 +8,7 @@
 #include "tree/array.hpp"
 #include "tree/layout.hpp"
 #include "tree/misfit.hpp"
+#include "value/list_copy.hpp"
 #include "value/transfer.hpp"
 #include "view/edit.hpp"
 
@@ -116,6 +117,9 @@ ArrayRef copy(const lam_array& array, const lam_copy_options& options) {
     lay_out_numbers(numbers, source.extents, dtype.get(), layout);
     return make_array(filled(std::move(numbers), source));
   }
+  if (!converts && !layout.fortran && options.allocator == nullptr) {
+    if (std::optional<Node> lists = copy_simple_lists(source)) return make_array(std::move(*lists));
+  }
   Plan plan = converts ? converted_plan(source, dtype) : Plan::of(source);
   if (converts && options.storage == LAM_STORAGE_DEFAULT) layout.columns = source.columns;
   if (options.storage == LAM_STORAGE_STRUCTS) {
@@ -157,6 +161,7 @@ bool is_compact(const Node& root, bool fortran, int32_t storage) {
 }
 
 Node compact_copy(const Node& root, Flexible flexible) {
+  if (std::optional<Node> lists = copy_simple_lists(root)) return std::move(*lists);
   Plan plan = Plan::of(root);
   if (flexible == Flexible::kAsVar) {
     int32_t ndim = 0;

@@ -5,6 +5,7 @@
 #include "tree/array.hpp"
 #include "tree/misfit.hpp"
 #include "tree/plan.hpp"
+#include "tree/simple_lists.hpp"
 #include "view/edit.hpp"
 
 namespace lamina::core {
@@ -120,8 +121,11 @@ class Indexer {
       take_item(view_, *axis, position);
       settle_outer(view_);
     } else {
-      Cursor cursor(view_);
-      check_lengths(cursor, {&view_}, *axis, item.start);
+      if (*axis != 1 || !SimpleLists::serves(view_) ||
+          !SimpleLists(view_).all_have_item(item.start)) {
+        Cursor cursor(view_);
+        check_lengths(cursor, {&view_}, *axis, item.start);
+      }
       pick_item(view_, *axis, item.start);
     }
   }
