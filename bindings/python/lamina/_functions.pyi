@@ -172,7 +172,7 @@ def fftn(x: object, /, s: SupportsIndex | Sequence[SupportsIndex] | None = None,
     """The discrete Fourier transform along some axes, or all."""
 def fftshift(x: object, /, axes: SupportsIndex | Sequence[SupportsIndex] | None = None, *, out: object = None, cls: type[Array] | None = None) -> Array:
     """A spectrum with its zero frequency moved to the middle of some axes."""
-def fill_missing(x: object, value: object, /, *, dtype: _TypeLike | None = None, out: object = None, axis: SupportsIndex | None = None, cls: type[Array] | None = None) -> Array:
+def fill_missing(x: object, value: object, /, *, dtype: _TypeLike | None = None, out: object = None, axis: SupportsIndex | None = None, copy: builtins.bool = True, cls: type[Array] | None = None) -> Array:
     """Each element of x, or that of value where it is missing; lists by an axis."""
 def flatten(x: object, /, axis: SupportsIndex | None = None, *, out: object = None, cls: type[Array] | None = None) -> Array:
     """All elements in one dimension, or with the lists along an axis joined."""
@@ -575,7 +575,7 @@ class _Methods:
         """exp(x) - 1, accurate also where x is near 0."""
     def fabs(self, /, *, dtype: _TypeLike | None = None, out: object = None) -> Array:
         """The magnitude of each real element, as a float."""
-    def fill_missing(self, value: object, /, *, dtype: _TypeLike | None = None, out: object = None, axis: SupportsIndex | None = None) -> Array:
+    def fill_missing(self, value: object, /, *, dtype: _TypeLike | None = None, out: object = None, axis: SupportsIndex | None = None, copy: builtins.bool = True) -> Array:
         """Each element of x, or that of value where it is missing; lists by an axis."""
     def floor(self, /, *, dtype: _TypeLike | None = None, out: object = None) -> Array:
         """Each element rounded down."""

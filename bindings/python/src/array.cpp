@@ -189,6 +189,7 @@ PyObject* wrap(Array array, PyTypeObject* cls) noexcept {
   object->weak_references = nullptr;
   object->expr = nullptr;
   object->position = -1;
+  object->work_extent = 0;
   object->is_long = object->is_shared = object->is_abandoned = false;
   return &object->head;
 }

@@ -37,6 +37,7 @@ struct ArrayObject {
   bool is_long;
   bool is_shared;
   bool is_abandoned;
+  int32_t work_extent;  // what Work has found out about it, or 0
 };
 
 extern PyTypeObject* type_class;
@@ -160,14 +161,22 @@ class Work {
 
   /// For an operand, whose elements are taken to be scalars.
   void add(const lam_array* array) noexcept {
-    add(lam_array_device(array));
-    const int32_t ndim = lam_array_ndim(array);
-    const int64_t* shape = lam_array_shape(array);
+    add(lam_array_device(array), lam_array_ndim(array), lam_array_shape(array));
+  }
+  void add(const lam_device* device, int32_t ndim, const int64_t* shape) noexcept {
+    add(device);
     if (ndim == 1 && shape[0] != LAM_RAGGED) {
       extents_[0] = std::max(extents_[0], std::min(shape[0], kLong));
     } else {
       add_shape(ndim, shape);
     }
+  }
+  /// What `add_any` does, for an Array that has been evaluated. The usual one is looked at once.
+  void add_object(nb::handle object) noexcept {
+    auto& fields = *reinterpret_cast<ArrayObject*>(object.ptr());
+    if (fields.work_extent == 0) fields.work_extent = lone_extent(fields.array);
+    if (fields.work_extent < 0) return add_any(fields.array);
+    extents_[0] = std::max<int64_t>(extents_[0], fields.work_extent);
   }
   void add_unknown() noexcept { unknown_ = true; }
   void add_shape(int32_t ndim, const int64_t* shape) noexcept;
@@ -180,6 +189,17 @@ class Work {
  private:
   static constexpr int32_t kDims = 4;
   static constexpr int64_t kLong = 16384;  // elements
+
+  /// From 1 to kLong for scalars of the host in one fixed dimension or none, and otherwise -1.
+  static int32_t lone_extent(const lam_array* array) noexcept {
+    const int32_t ndim = lam_array_ndim(array);
+    if (ndim > 1 || lam_array_strides(array) == nullptr || lam_array_device(array) != nullptr ||
+        lam_type_tag(lam_array_dtype(array)) >= LAM_TAG_TUPLE) {
+      return -1;
+    }
+    return ndim == 0 ? 1
+                     : static_cast<int32_t>(std::clamp<int64_t>(*lam_array_shape(array), 1, kLong));
+  }
 
   int64_t extents_[kDims] = {1, 1, 1,
                              1};  // after broadcasting, from the right; the last has the rest

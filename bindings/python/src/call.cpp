@@ -399,7 +399,7 @@ PyObject* Callee::call(std::span<PyObject* const> arguments, PyObject* names,
   Work work;
   const auto read_array = [&](PyObject* object, size_t /*position*/) {
     const lam_array* const array = array_in(object);
-    is_elementwise_ ? work.add(array) : work.add_any(array);
+    is_elementwise_ ? work.add(array) : work.add_object(object);
     return pointer_value(LAM_VALUE_ARRAY, array);
   };
   if (!read_simply(arguments, parameters_, values, read_array)) {

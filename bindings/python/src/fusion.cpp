@@ -115,17 +115,17 @@ class Batch {
 /// One call of a fused function.
 class FusedCall {
  public:
-  explicit FusedCall(std::vector<Expr>* history) : outer_history_(scope.history) {
-    if (scope.depth++ == 0) ++fusing_threads;
-    if (history != nullptr) scope.history = history;
+  explicit FusedCall(std::vector<Expr>* history) : outer_history_(own_.history) {
+    if (own_.depth++ == 0) ++fusing_threads;
+    if (history != nullptr) own_.history = history;
   }
   FusedCall(const FusedCall&) = delete;
   FusedCall& operator=(const FusedCall&) = delete;
   ~FusedCall() {
-    scope.history = outer_history_;
-    if (--scope.depth > 0) return;
-    scope.has_long_work = false;
-    scope.long_reductions = 0;
+    own_.history = outer_history_;
+    if (--own_.depth > 0) return;
+    own_.has_long_work = false;
+    own_.long_reductions = 0;
     if (--fusing_threads == 0) std::vector<Exposure>().swap(exposures);
   }
 
@@ -194,19 +194,32 @@ class FusedCall {
   }
 
   void evaluate_leftovers() const {
-    if (scope.depth == 1 || scope.history != outer_history_) {
-      return Batch(&scope).run(lam_expr_evaluate);
+    if (own_.depth == 1 || own_.history != outer_history_) {
+      return Batch(&own_).run(lam_expr_evaluate);
     }
     // The caller goes on fusing, but may write to its NumPy arrays.
     for (const Array& view : views_) evaluate_readers(view.get());
     exposures.insert(exposures.end(), trusted_.begin(), trusted_.end());
   }
 
+  Scope& own_ = scope;
   std::vector<Expr>* outer_history_;
   int64_t interruptions_ = interruption_count();
   std::vector<Array> views_;
   std::vector<Exposure> trusted_;  // of the memory of those views
 };
+
+PyObject* call_fused(PyObject* /*module*/, PyObject* const* given, Py_ssize_t count) noexcept {
+  return guarded([&] {
+    if (count != 3 || !PyTuple_Check(given[1]) || !PyDict_Check(given[2])) {
+      raise(PyExc_TypeError, "call_fused takes %s", "a function, a tuple and a dict");
+    }
+    return FusedCall(nullptr)
+        .run(given[0], nb::borrow<nb::tuple>(given[1]), nb::borrow<nb::dict>(given[2]))
+        .release()
+        .ptr();
+  });
+}
 
 std::string explain(const std::vector<Expr>& history, nb::handle results) {
   std::vector<const lam_expr*> returned;
@@ -243,8 +256,7 @@ bool admit_reduction() noexcept {
 PyObject* wrap_pending(Expr expr, PyTypeObject* cls) noexcept {
   return guarded([&] {
     Work work;
-    work.add_shape(expr.ndim(), expr.shape().data());
-    work.add(lam_expr_device(expr.get()));
+    work.add(lam_expr_device(expr.get()), lam_expr_ndim(expr.get()), lam_expr_shape(expr.get()));
     Scope& own_scope = scope;
     own_scope.has_long_work = own_scope.has_long_work || work.is_long();
     nb::object object = own(wrap(Array(), cls));
@@ -277,7 +289,7 @@ lam_array* evaluate_pending(ArrayObject& object) {
     const Expr expr = Expr::borrow(object.expr);
     const lam_expr* const handle = expr.get();
     lam_error* const error =
-        call_released(object.is_long && expr.pending(), lam_expr_evaluate, &handle, 1);
+        expr.pending() ? call_released(object.is_long, lam_expr_evaluate, &handle, 1) : nullptr;
     if (error != nullptr && lam_error_kind(error) != LAM_ERROR_CANCELLED) unlist(object);
     check(error);
     if (object.expr != handle) continue;
@@ -351,10 +363,11 @@ bool is_exposed(const lam_array* array) noexcept {
 }
 
 void bind_fusion(nb::module_& module) {
-  module.def("call_fused",
-             [](nb::handle function, const nb::tuple& arguments, const nb::dict& keywords) {
-               return FusedCall(nullptr).run(function, arguments, keywords);
-             });
+  static PyMethodDef functions[] = {
+      {"call_fused", reinterpret_cast<PyCFunction>(reinterpret_cast<void*>(call_fused)),
+       METH_FASTCALL, nullptr},
+      {}};
+  if (PyModule_AddFunctions(module.ptr(), functions) != 0) throw nb::python_error();
   module.def("explain", [](nb::handle function, const nb::tuple& arguments,
                            const nb::dict& keywords, nb::handle arrays_in) {
     std::vector<Expr> history;

@@ -168,9 +168,13 @@ PyObject* get_item(PyObject* self, PyObject* key) noexcept {
     if (pending_in(self) != nullptr && is_fusing()) {
       if (nb::object view = pending_view_at(self, key)) return view.release().ptr();
     }
-    if (is_array(key) && !shape_in(key).empty()) {
+    if (is_array(key) && lam_array_ndim(array_in(key)) > 0) {
       const lam_selector picks{{}, array_in(key)};
-      return wrap(select(array_in(self), {&picks, 1}), Py_TYPE(self));
+      const lam_array* const array = array_in(self);
+      Work work;
+      work.add_object(self);
+      work.add_object(key);
+      return wrap(array_released(work.is_long(), lam_select, array, &picks, 1), Py_TYPE(self));
     }
     Array view = view_at(array_in(self), key);
     if (!view) view = select(array_in(self), ArrayKey(key).items());

@@ -23,7 +23,7 @@ const Callee& callee() {
 
 /// Whether an operator should take this object, rather than leave the operation to it.
 bool is_operand(PyObject* object) {
-  if (is_array(object) || PyFloat_CheckExact(object) || PyLong_CheckExact(object) ||
+  if (PyFloat_CheckExact(object) || PyLong_CheckExact(object) || is_array(object) ||
       PyUnicode_CheckExact(object) || PyList_CheckExact(object) || is_plain_ndarray(object) ||
       is_numpy_scalar(object)) {
     return true;
@@ -35,7 +35,7 @@ using Lookup = const Callee& (*)();
 
 PyObject* apply_binary(Lookup lookup, PyObject* left, PyObject* right) noexcept {
   return guarded([&] {
-    const bool reflected = !is_array(left);
+    const bool reflected = PyFloat_CheckExact(left) || PyLong_CheckExact(left) || !is_array(left);
     if (!is_operand(reflected ? left : right)) return Py_NewRef(Py_NotImplemented);
     return lookup().call(std::array{left, right}, nullptr, Py_TYPE(reflected ? right : left));
   });

@@ -26,19 +26,6 @@ Array apply(std::string_view name, List<Value> operands, const Array& out = {});
 /// The body of every element-wise function.
 void call_operation(Call& call);
 
-/// Whether that is a function's body.
-inline bool is_operation(const lam_function& function) {
-  const auto* const body = function.operation ? function.body.target<void (*)(Call&)>() : nullptr;
-  return body != nullptr && *body == call_operation;
-}
-
-/// Whether a call with just so many positional arguments is one of a built-in kernel with one
-/// result.
-inline bool is_plain_operation(const lam_function& function, size_t arguments) {
-  return function.output_count == 1 && arguments == function.positional_count &&
-         is_operation(function) && function.user_kernels->size() == 0;
-}
-
 /// The kernel that converts as lam_convert does. A checked one refuses what does not fit.
 Kernel conversion_kernel(Tag from, Tag to, bool checked = false);
 

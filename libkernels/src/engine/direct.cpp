@@ -91,6 +91,7 @@ class DirectCall {
     if (out != nullptr && !add_out(out, dtype)) return {};
     if (out == nullptr) bytes_each_ += size_of(tag);
     if (count_ > kTile && !in_place_ && exceeds_caches(count_ * bytes_each_)) return {};
+    if (kernel.ignores_inputs) bytes_each_ = size_of(tag);
     float nanoseconds = kernel.nanoseconds;
     size_t dense = 0;
     while (dense < inputs_ && lines_[dense].is_dense(kernel.types[dense])) ++dense;
@@ -375,6 +376,20 @@ Array run_directly(const Operation& operation, Operands operands, const lam_arra
   }
   run_on_lines(operation, operands, nullptr, LAM_ORDER_F, result);
   return result;
+}
+
+Array run_directly(const Operation& operation, std::span<const lam_value> arguments) {
+  if (arguments.size() != operation.input_count()) return {};
+  const lam_value* operands[kMaxOperands];
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const lam_value& value = arguments[i];
+    if (value.kind != LAM_VALUE_ARRAY && value.kind != LAM_VALUE_INT &&
+        value.kind != LAM_VALUE_FLOAT) {
+      return {};
+    }
+    operands[i] = &value;
+  }
+  return run_directly(operation, {operands, arguments.size()}, nullptr, true);
 }
 
 }  // namespace lamina

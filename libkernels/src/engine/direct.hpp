@@ -15,6 +15,9 @@ namespace lamina {
 Array run_directly(const Operation& operation, std::span<const lam_value* const> operands,
                    const lam_array* out, bool keeps_order);
 
+/// The same as an operation's short way, for arguments that may be any.
+Array run_directly(const Operation& operation, std::span<const lam_value> arguments);
+
 /// The shape of the operands' arrays if they are on the host, have one, and all lie in Fortran
 /// order, as transposes do. Otherwise it is empty.
 std::span<const int64_t> shape_in_fortran_order(std::span<const lam_value* const> operands);

@@ -87,8 +87,10 @@ struct Kernel {
   bool serial = false;
   /// Whether a user wrote it, so that it may take any time and call anything.
   bool is_users = false;
-  /// Whether `plain` reads only the first cache line of the tile of a constant.
+  /// Whether `plain` reads only the first element of the tile of a constant.
   bool takes_short_constants = false;
+  /// Whether `plain` gives one value whatever its inputs are, and so takes no time to read them.
+  bool ignores_inputs = false;
   /// For each element, beyond the time to move it.
   float nanoseconds = 0;
   /// What `plain` computes, to the bit.

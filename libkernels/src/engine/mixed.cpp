@@ -79,6 +79,39 @@ struct Held {
     return start;
   }
 
+  /// The same where one operand is dense, and so needs no registers of its own.
+  static int64_t run_beside_dense(Arithmetic arithmetic, Source source, const std::byte* dense,
+                                  bool is_dense_first, std::byte* results, int64_t count) {
+    const int which = 2 * static_cast<int>(arithmetic) + (is_dense_first ? 1 : 0);
+    int64_t start = 0;
+    for (; start + kElements <= count; start += kElements) {
+      const Held held = read(source, start);
+      switch (which) {
+#define LAMINA_CASE(arithmetic, is_first, ...)                       \
+  case 2 * static_cast<int>(Arithmetic::arithmetic) + (is_first):    \
+    LAMINA_UNROLLED                                                  \
+    for (int64_t i = 0; i < Count; ++i) {                            \
+      const int64_t at = (start + i * Read::kLanes) * sizeof(T);     \
+      const V x = (is_first) ? load<V>(dense + at) : held.values[i]; \
+      const V y = (is_first) ? held.values[i] : load<V>(dense + at); \
+      store(results + at, V(__VA_ARGS__));                           \
+    }                                                                \
+    break
+#define LAMINA_CASES(arithmetic, ...)      \
+  LAMINA_CASE(arithmetic, 0, __VA_ARGS__); \
+  LAMINA_CASE(arithmetic, 1, __VA_ARGS__)
+        LAMINA_CASES(kAdd, OrderedSum::of(x, y));
+        LAMINA_CASES(kSubtract, x - y);
+        LAMINA_CASES(kMultiply, OrderedProduct::of(x, y));
+        LAMINA_CASES(kDivide, x / y);
+#undef LAMINA_CASES
+#undef LAMINA_CASE
+        default: __builtin_unreachable();
+      }
+    }
+    return start;
+  }
+
   static HWY_INLINE Held read(const Source& source, int64_t start) {
     constexpr int64_t kSize = sizeof(T);
     const std::byte* const first = source.data + start * source.stride;
@@ -138,7 +171,12 @@ struct Held {
 template <class T>
 void run_mixed(Arithmetic arithmetic, Source left, Source right, std::byte* results,
                int64_t count) {
-  int64_t done = Held<T, Vector<T>, 6>::run(arithmetic, left, right, results, 0, count);
+  const bool is_left_dense = left.reading == MixedLoop::kDense;
+  int64_t done = is_left_dense || right.reading == MixedLoop::kDense
+                     ? Held<T, Vector<T>, 8>::run_beside_dense(
+                           arithmetic, is_left_dense ? right : left,
+                           (is_left_dense ? left : right).data, is_left_dense, results, count)
+                     : Held<T, Vector<T>, 6>::run(arithmetic, left, right, results, 0, count);
   if (done < count)
     done = Held<T, Vector<T>, 1>::run(arithmetic, left, right, results, done, count);
   if (done < count) Held<T, T, 1>::run(arithmetic, left, right, results, done, count);

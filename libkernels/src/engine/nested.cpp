@@ -94,6 +94,13 @@ Array join(std::span<const Level> levels, Array values) {
   return levels[0].ragged() ? plain(unfold({})) : unfold({});
 }
 
+Array offsets_of_lists(const Array& rows) {
+  if (rows.ndim() >= LAM_MAX_DIMS) return unnest(rows, LAM_UNNEST_KEEP_HIDDEN).offsets;
+  // Items without elements are all that has to be packed.
+  const Array hollow = rows(Slice{}, Slice{}, new_axis)(Slice{}, Slice{}, Slice{0, 0});
+  return unnest(hollow, LAM_UNNEST_KEEP_HIDDEN).offsets;
+}
+
 std::string describe_item(std::span<const Level> levels, int64_t item) {
   std::string text;
   for (auto level = levels.rbegin(); level != levels.rend(); ++level) {

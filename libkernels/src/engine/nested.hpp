@@ -71,6 +71,9 @@ Array map_values(const Array& array, const auto& function) {
   return join(nested.levels, function(nested.values));
 }
 
+/// The offsets that unnest gives for rows that are lists, without a copy of any values.
+Array offsets_of_lists(const Array& rows);
+
 /// Offsets that `fill` writes, `rows + 1` of them, in the form that a Level wants.
 Array make_offsets(int64_t rows, const auto& fill) {
   const Block block = Block::allocate((rows + 1) * static_cast<int64_t>(sizeof(int64_t)));

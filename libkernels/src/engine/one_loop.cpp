@@ -3,16 +3,11 @@
 #include <algorithm>
 #include <cstring>
 
-#include "engine/plan.hpp"
-
 namespace lamina {
 namespace {
 
-template <class Word>
-void fill_line(std::byte* line, const std::byte* value) {
-  for (size_t at = 0; at < kCacheLine; at += sizeof(Word))
-    std::memcpy(line + at, value, sizeof(Word));
-}
+/// Whole blocks of a chain, on most targets.
+constexpr int64_t kUnit = 192;
 
 }  // namespace
 
@@ -36,11 +31,13 @@ bool OneLoop::take(const Program& program, std::span<const Line> lines) {
     if (!line || line.type != type) return false;
     if (size_t(argument) < program.constant_count() && apply.kernel->takes_short_constants) {
       // Such kernels are of floats.
-      (line.tag == LAM_TAG_FLOAT64 ? fill_line<double> : fill_line<float>)(constants_[count_],
-                                                                           line.data);
-      operands_[count_] = {constants_[count_], 0};
+      Operand& operand = operands_[count_];
+      std::memcpy(operand.constant, line.data, sizeof(float));
+      if (line.tag == LAM_TAG_FLOAT64) std::memcpy(operand.constant, line.data, sizeof(double));
+      operand.data = operand.constant;
+      operand.stride = 0;
     } else if (line.is_dense(type)) {
-      operands_[count_] = {line.data, line.stride};
+      operands_[count_] = {line.data, line.stride, {}};
     } else {
       return false;
     }
@@ -61,12 +58,20 @@ bool OneLoop::take(const Program& program, std::span<const View> views) {
   return take(program, lines);
 }
 
-void OneLoop::run(int64_t count, int64_t nanoseconds) const {
-  share_range(count, 128, nanoseconds, [&](int64_t start, int64_t end) {
-    void* tiles[kMaxTiles + 1];
-    for (size_t i = 0; i < count_; ++i) tiles[i] = operands_[i].data + start * operands_[i].stride;
-    check(loop_(context_, tiles, end - start));
-  });
+lam_error* OneLoop::run_range(int64_t start, int64_t end) const {
+  void* tiles[kMaxTiles + 1];
+  for (size_t i = 0; i < count_; ++i) tiles[i] = operands_[i].data + start * operands_[i].stride;
+  return loop_(context_, tiles, end - start);
+}
+
+void OneLoop::run(int64_t count, int64_t nanoseconds) {
+  if (nanoseconds < kLeastShared) return check(run_range(0, count));
+  shares_ = Shares(count, kUnit, nanoseconds);
+  const lam_task task = [](void* context, int64_t index) {
+    const auto& self = *static_cast<const OneLoop*>(context);
+    return self.run_range(self.shares_.start(index), self.shares_.start(index + 1));
+  };
+  check(lam_parallel_for(shares_.tasks(), nanoseconds, task, this));
 }
 
 }  // namespace lamina

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "engine/line.hpp"
-#include "engine/program.hpp"
+#include "engine/plan.hpp"
 
 namespace lamina {
 
@@ -16,19 +16,23 @@ class OneLoop {
   /// The same for views of one dimension.
   bool take(const Program& program, std::span<const View> views);
   /// On as many threads as so much work is worth.
-  void run(int64_t count, int64_t nanoseconds) const;
+  void run(int64_t count, int64_t nanoseconds);
 
  private:
   struct Operand {
     std::byte* data;
     int64_t stride;
+    alignas(double) std::byte constant[sizeof(double)];
   };
 
+  lam_error* run_range(int64_t start, int64_t end) const;
+
+  // All that a worker reads lies here, so that it comes from the caller's core in one go.
   Loop loop_ = nullptr;
   void* context_ = nullptr;
+  Shares shares_;
   size_t count_ = 0;
   Operand operands_[kMaxTiles + 1];
-  alignas(kCacheLine) std::byte constants_[kMaxTiles][kCacheLine];
 };
 
 }  // namespace lamina

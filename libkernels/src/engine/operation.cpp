@@ -4,6 +4,7 @@
 
 #include "engine/apply.hpp"
 #include "engine/arrays.hpp"
+#include "engine/direct.hpp"
 #include "engine/host.hpp"
 #include "lamina/support/guard.hpp"
 
@@ -159,6 +160,10 @@ void add_operation(Table& table, Definition definition, std::vector<Kernel> kern
   definition.flags |= LAM_FUNCTION_ELEMENTWISE;
   definition.body = call_operation;
   definition.on_devices = true;
+  definition.keeps_rows_apart = definition.output_count == 1;
+  definition.directly = [operation = definition.operation.get()](auto arguments) {
+    return run_directly(*operation, arguments);
+  };
   table.add(std::move(definition));
 }
 

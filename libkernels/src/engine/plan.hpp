@@ -43,23 +43,37 @@ inline int64_t moved_bytes(int64_t size, int64_t stride) {
 }
 
 /// Less work than this is never shared between threads.
-inline constexpr int64_t kLeastShared = 10'000;
+inline constexpr int64_t kLeastShared = 7'500;
 
 /// Into how many tasks to cut so much work.
 int64_t task_count(int64_t nanoseconds);
+
+/// How elements are cut into tasks. The first is the caller's, which is at work before any other
+/// thread, and so has a few more.
+class Shares {
+ public:
+  Shares() = default;
+  Shares(int64_t count, int64_t unit, int64_t nanoseconds);
+
+  int64_t tasks() const { return ceil_div(count_ - lead_, each_); }
+  /// `task` may be `tasks()`.
+  int64_t start(int64_t task) const {
+    return task > 0 ? std::min(count_, lead_ + task * each_) : 0;
+  }
+
+ private:
+  int64_t count_ = 0;
+  int64_t lead_ = 0;
+  int64_t each_ = 1;
+};
 
 /// Covers `count` elements with calls of `body(start, end)`, on as many threads as so much work is
 /// worth. Each start is a multiple of `unit`.
 void share_range(int64_t count, int64_t unit, int64_t nanoseconds, const auto& body) {
   if (nanoseconds < kLeastShared) return body(0, count);
-  // The first task is the caller's, which is at work so long before any other thread.
-  constexpr int64_t kHeadStart = 1500;
-  const int64_t lead = count / (nanoseconds / kHeadStart) / unit * unit;
-  const int64_t share = ceil_div(ceil_div(count - lead, task_count(nanoseconds)), unit) * unit;
-  parallel_for(
-      ceil_div(count - lead, share), nanoseconds, [&body, count, lead, share](int64_t task) {
-        body(task > 0 ? lead + task * share : 0, std::min(count, lead + (task + 1) * share));
-      });
+  const Shares shares(count, unit, nanoseconds);
+  parallel_for(shares.tasks(), nanoseconds,
+               [&body, shares](int64_t task) { body(shares.start(task), shares.start(task + 1)); });
 }
 
 /// While it lives, and if it is `active`, this thread cuts no work into tasks.

@@ -1,6 +1,7 @@
 // Copies, and conversions between types.
 #include "engine/apply.hpp"
 #include "engine/arrays.hpp"
+#include "engine/line.hpp"
 #include "engine/nested.hpp"
 #include "engine/output.hpp"
 #include "lamina/support/guard.hpp"
@@ -25,6 +26,21 @@ void astype(Call& call) {
     return call.give(deliver(x, call.array("out")));
   }
   call.give(deliver(convert_to(x, dtype, call.flag("checked")), call.array("out")));
+}
+
+Array astype_directly(std::span<const lam_value> arguments) {
+  const lam_array* const x = arguments.size() == 2 ? lone_array(arguments.first(1)) : nullptr;
+  if (!Line::of(x)) return {};
+  const lam_value& wanted = arguments[1];
+  if (wanted.data == nullptr || (wanted.kind != LAM_VALUE_TEXT && wanted.kind != LAM_VALUE_TYPE))
+    return {};
+  const Type dtype =
+      wanted.kind == LAM_VALUE_TEXT
+          ? Type(std::string_view(static_cast<const char*>(wanted.data), wanted.size))
+          : Type::borrow(static_cast<const lam_type*>(wanted.data));
+  const Tag tag = dtype.tag();
+  const bool is_usual = is_number(tag) && dtype.get() == number_type(tag);
+  return is_usual ? converted_copy(Array::borrow(x), tag) : Array();
 }
 
 void copy(Call& call) {
@@ -56,7 +72,9 @@ void add_conversions(Table& table) {
                             keyword("checked", kAcceptsFlag) = false, out_parameter()},
              .body = astype,
              .kernels = {"... * T -> ... * U"},
-             .on_devices = true});
+             .on_devices = true,
+             .keeps_rows_apart = true,
+             .directly = astype_directly});
   table.add({.name = "copy",
              .family = "conversion",
              .description = "A compact copy that shares no values with x.",

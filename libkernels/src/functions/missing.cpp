@@ -5,8 +5,11 @@
 #include "engine/apply.hpp"
 #include "engine/arrays.hpp"
 #include "engine/device_job.hpp"
+#include "engine/host.hpp"
+#include "engine/line.hpp"
 #include "engine/nested.hpp"
 #include "engine/output.hpp"
+#include "engine/plan.hpp"
 #include "engine/tiles.hpp"
 #include "lamina/strided.h"
 #include "lamina/support/placement.hpp"
@@ -169,6 +172,29 @@ Array fill_elements(const Array& x, const Array& value) {
   return is_struct(x.dtype()) ? fill_fields(x, value) : fill_items(Items::elements(x), value);
 }
 
+/// Whether it is a host number that leaves numbers of this type as they are, and fits in that.
+bool is_weak_filler(const lam_value& value, Tag tag) {
+  return value.kind >= LAM_VALUE_BOOL && value.kind <= LAM_VALUE_COMPLEX &&
+         promote_weak(tag, default_tag(value)) == tag && host_fits(value, tag);
+}
+
+/// A view of the numbers without their `?`, if filling would give just those. Otherwise null.
+Array view_if_complete(const Call& call) {
+  const Array x = call.array("x");
+  const Tag tag = tag_of(x);
+  if (!x || processor_of(x) || !call.is_none("dtype") || !call.is_none("out") ||
+      x.dtype().with_optional(false).get() != number_type(tag) ||
+      !is_weak_filler(call.value("value"), tag)) {
+    return {};
+  }
+  const Array regular = plain(x);
+  const Nested nested = split(regular, ragged_depth(regular));
+  const Validity bits = validity(nested.values);
+  const int64_t count = element_count(nested.values.shape());
+  if (bits.bitmap && lam_bits_count(bits.bitmap.data(), bits.offset, 1, count) < count) return {};
+  return join(nested.levels, without_validity(nested.values));
+}
+
 // ---- The functions ----
 
 void is_missing(Call& call) {
@@ -215,7 +241,10 @@ void fill_missing(Call& call) {
   const lam_value& given = call.value("x");
   const bool has_numbers =
       given.kind != LAM_VALUE_ARRAY || is_number(lam_type_tag(lam_array_dtype(array_of(given))));
-  if (has_numbers && call.is_none("axis")) return call_operation(call);
+  if (has_numbers && call.is_none("axis")) {
+    Array view = call.flag("copy") ? Array() : view_if_complete(call);
+    return view ? call.give(std::move(view)) : call_operation(call);
+  }
   const Items x = read_items(call);
   if (has_numbers && x.depth == x.array.ndim()) return call_operation(call);
 
@@ -228,6 +257,32 @@ void fill_missing(Call& call) {
                        : call.is_none("axis") ? fill_elements(x.array, value)
                                               : fill_items(x, value);
   call.give(deliver(result, out, true));
+}
+
+Array fill_missing_directly(std::span<const lam_value> arguments) {
+  const lam_array* const x = arguments.size() == 2 ? lone_array(arguments.first(1)) : nullptr;
+  Line line;
+  // Bools are left to the kernel, which writes 1 for any byte but 0.
+  if (!line.take(x) || !line.is_optional || line.tag == LAM_TAG_BOOL ||
+      !line.is_dense(number_type(line.tag)) || !is_weak_filler(arguments[1], line.tag) ||
+      exceeds_caches(2 * line.count * line.stride)) {
+    return {};
+  }
+  const Scalar filler = host_scalar(arguments[1], line.tag);
+  const Validity bits = validity(Array::borrow(x));
+  Array result = new_array(line.type, line.shape);
+  auto* const to = data_of<std::byte>(result);
+  const int64_t cost = estimate_nanoseconds(line.count, 2 * line.stride, 0.05F);
+  share_range(line.count, kTile, cost, [&](int64_t start, int64_t end) {
+    uint64_t mask[(kTile + kTileSlack) / 64] = {};
+    for (; start < end; start += kTile) {
+      const int64_t count = std::min(kTile, end - start);
+      lam_bits_read(mask, bits.bitmap.data(), bits.offset + start, 1, count);
+      tile_loops().fill_missing(line.stride, to + start * line.stride,
+                                line.data + start * line.stride, mask, &filler, count);
+    }
+  });
+  return result;
 }
 
 bool equaln_on_any_type(Call& call) {

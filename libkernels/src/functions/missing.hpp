@@ -13,6 +13,8 @@ Array missing_items(const Items& items);
 
 /// The body of `fill_missing`.
 void fill_missing(Call& call);
+/// Its short way, for dense numbers and a host number that their type holds.
+Array fill_missing_directly(std::span<const lam_value> arguments);
 
 /// The fallback of `equaln`, which serves whatever `equal` does.
 bool equaln_on_any_type(Call& call);

@@ -17,7 +17,11 @@ namespace {
 Array lengths_along(const Array& x, int32_t axis) {
   // Rectangular dimensions are not taken off, since that may have to copy the values.
   const bool is_regular = x.is(LAM_ARRAY_RECTANGULAR);
-  Nested nested = is_regular ? Nested() : items_of(x, axis);
+  // Nor is a view of lists packed, if those are already the items of its first dimension.
+  const bool has_rows = axis == 1 && x.shape()[0] != LAM_RAGGED;
+  Nested nested = is_regular ? Nested()
+                  : has_rows ? Nested{{Level(1, x.shape()[0])}, x}
+                             : items_of(x, axis);
   for (int32_t dim = 0; is_regular && dim < axis; ++dim)
     add_fixed_level(nested.levels, x.shape()[dim]);
   const int64_t count = item_count(nested.levels);
@@ -31,7 +35,7 @@ Array lengths_along(const Array& x, int32_t axis) {
     *to = nested.values.shape()[1];
     return result[0];
   }
-  const Level lists(unnest(nested.values, LAM_UNNEST_KEEP_HIDDEN).offsets, validity(nested.values));
+  const Level lists(offsets_of_lists(nested.values), validity(nested.values));
   const int64_t* bounds = offsets_of(lists.offsets()).data();
   for_ranges(count, 0.5F, [=](int64_t first, int64_t end) {
     for (int64_t row = first; row < end; ++row) to[row] = bounds[row + 1] - bounds[row];

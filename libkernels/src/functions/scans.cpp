@@ -5,6 +5,7 @@
 #include "reduce/partials.hpp"
 #include "registry/builtins.hpp"
 #include "scan/differences.hpp"
+#include "scan/direct.hpp"
 #include "scan/running.hpp"
 
 namespace lamina {
@@ -53,6 +54,12 @@ void accumulate(const Scan& scan, Call& call) {
   call.give(values.get() == out.get() ? out : deliver(std::move(values), out));
 }
 
+Array accumulate_directly(const Scan& scan, std::span<const lam_value> arguments) {
+  const Line line = Line::of(lone_array(arguments));
+  if (!line || (!scan.flattens && line.shape.size() > 1)) return {};
+  return running_values_directly(scan.accumulation, line);
+}
+
 /// What `prepend` or `append` adds to x, or null.
 Array read_edge(const Call& call, std::string_view name, const Array& x, int32_t axis) {
   const lam_value& value = call.value(name);
@@ -64,13 +71,8 @@ Array read_edge(const Call& call, std::string_view name, const Array& x, int32_t
                           : edge;
 }
 
-bool has_no_elements(const Array& x) {
-  const Array regular = plain(x);
-  return element_count(split(regular, ragged_depth(regular)).values.shape()) == 0;
-}
-
 void diff(Call& call) {
-  Array x = call.array("x");
+  const Array x = call.array("x");
   if (!is_number(tag_of(x))) fail_without_kernel(call, x, 0);
   const int32_t axis = normalize_axis(call.integer("axis"), x.ndim());
   int64_t order = call.integer("n");
@@ -82,18 +84,7 @@ void diff(Call& call) {
   std::vector<Array> parts{read_edge(call, "prepend", x, axis), x,
                            read_edge(call, "append", x, axis)};
   std::erase_if(parts, [](const Array& part) { return !part; });
-  if (parts.size() > 1) x = lamina::call("concat", {Value::arrays(parts)}, {{"axis", axis}});
-  for (; order > 1; --order) {
-    // Without elements only the axis can still shrink, so a huge n need not be counted down.
-    if (has_no_elements(x)) {
-      std::vector<Key> key(axis, Key(Slice{}));
-      key.emplace_back(Slice{order - 1, {}});
-      x = x.index(key);
-      break;
-    }
-    x = differences(x, axis, {});
-  }
-  call.give(differences(x, axis, out));
+  call.give(differences(parts, order, axis, out));
 }
 
 std::vector<std::string> signatures(const char* extent, Tag (*result)(Tag)) {
@@ -120,7 +111,9 @@ void add_scans(Table& table) {
                .parameters = std::move(parameters),
                .body = [&scan](Call& call) { accumulate(scan, call); },
                .kernels = signatures("N", widest_integer),
-               .on_devices = true});
+               .on_devices = true,
+               .keeps_rows_apart = true,
+               .directly = [&scan](auto given) { return accumulate_directly(scan, given); }});
   }
   table.add({.name = "diff",
              .family = "scans",

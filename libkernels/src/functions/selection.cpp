@@ -23,21 +23,21 @@ Array take_from(const Array& x, const Array& indices, int32_t axis) {
   }
   if (axis != 0) fail(LAM_ERROR_TYPE, "ragged indices take along axis 0; see take_along_axis");
   const Integers integers(indices, "indices", Integers::kWhereTheyAre);
-  const Picks picks = Picks::listed(integers.positions(x.length()), integers.optional());
-  return with_levels(integers.levels(), gather(x, picks));
+  return with_levels(integers.levels(), gather(x, integers.picks(x.length())));
 }
 
 void take(Call& call) {
   const Array x = call.array("x");
-  const Array given = call.array("indices");
-  if (Array result = call.has_defaults_from(2) ? take_directly(x.get(), given.get()) : Array()) {
-    return call.give(std::move(result));
-  }
-  const Array indices = plain(given);
+  const Array indices = plain(call.array("indices"));
   const Array result = call.is_none("axis")
                            ? take_from(flat(x), indices, 0)
                            : take_from(x, indices, normalize_axis(call.integer("axis"), x.ndim()));
   call.give(deliver(result, call.array("out")));
+}
+
+Array take_shortly(std::span<const lam_value> arguments) {
+  if (arguments.size() != 2) return {};
+  return take_directly(lone_array(arguments.first(1)), lone_array(arguments.last(1)));
 }
 
 /// A view with these last extents.
@@ -91,7 +91,6 @@ void nonzero(Call& call) {
   const Array x = call.array("x");
   if (x.ndim() == 0) fail(LAM_ERROR_VALUE, "x has no dimensions, so its element has no index");
   call.expect_results(x.ndim());
-  if (Array indices = find_nonzero_directly(x.get())) return call.give(std::move(indices));
   for (Array& indices : find_nonzero(x)) call.give(std::move(indices));
 }
 
@@ -137,7 +136,8 @@ void add_selection(Table& table) {
              .description = "The items at these indices along an axis, or among all elements.",
              .parameters = {x, indices, axis, out_parameter()},
              .body = take,
-             .on_devices = true});
+             .on_devices = true,
+             .directly = take_shortly});
   table.add({.name = "take_along_axis",
              .family = "selection",
              .description = "From each list along an axis, the items at that list's own indices.",
@@ -158,7 +158,8 @@ void add_selection(Table& table) {
              .parameters = {x},
              .body = nonzero,
              .output_count = -1,
-             .on_devices = true});
+             .on_devices = true,
+             .directly = [](auto given) { return find_nonzero_directly(lone_array(given)); }});
   table.add({.name = "drop_missing",
              .family = "missing values",
              .description = "x without the missing items along these axes, or along all.",

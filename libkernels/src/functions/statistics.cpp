@@ -10,6 +10,7 @@
 #include "reduce/direct.hpp"
 #include "reduce/partials.hpp"
 #include "registry/builtins.hpp"
+#include "scan/direct.hpp"
 
 namespace lamina {
 namespace {
@@ -81,6 +82,13 @@ Array extremes(const Request& request) {
 }
 
 template <bool Greatest>
+Array extreme_directly(const Line& line) {
+  if (line.tag == LAM_TAG_BOOL) return truth_directly(line, Greatest);
+  return Greatest ? folded_directly<max_folds, kExtreme>(line)
+                  : folded_directly<min_folds, kExtreme>(line);
+}
+
+template <bool Greatest>
 Array positions(const Request& request) {
   return extreme_positions(request.reduction, request.accumulator, Greatest);
 }
@@ -137,7 +145,7 @@ constexpr Statistic kStatistics[] = {
      folded<sum_folds>, Statistic::kHasValue, 0, folded_directly<sum_folds, kSum>},
     {"prod", "The product of the elements along some axes; 1 if there are none.", kProduct,
      [](const Request& request) { return products(request.reduction, request.accumulator); },
-     Statistic::kHasValue, 1},
+     Statistic::kHasValue, 1, product_directly},
     {"mean", "The arithmetic mean of the elements along some axes.", kAverage,
      [](const Request& request) { return means(request.reduction, request.accumulator); },
      Statistic::kIsNan},
@@ -151,14 +159,14 @@ constexpr Statistic kStatistics[] = {
      extremes<false>,
      Statistic::kIsError,
      {},
-     folded_directly<min_folds, kExtreme>},
+     extreme_directly<false>},
     {"max",
      "The greatest element along some axes; NaN if there is one.",
      kExtreme,
      extremes<true>,
      Statistic::kIsError,
      {},
-     folded_directly<max_folds, kExtreme>},
+     extreme_directly<true>},
     {"argmin",
      "The position of the first least element along some axes, or of the first NaN.",
      kPosition,
@@ -258,15 +266,10 @@ void reduce(const Statistic& statistic, Call& call, Computed* computed = nullptr
   call.give(deliver(std::move(values), call.array("out")));
 }
 
-void call_statistic(const Statistic& statistic, Call& call) {
-  const lam_value& x = *call.values()[0];
-  if (statistic.directly != nullptr && x.kind == LAM_VALUE_ARRAY && call.has_defaults_from(1)) {
-    const Line line = Line::of(array_of(x));
-    if (Array result = line ? statistic.directly(line) : Array()) {
-      return call.give(std::move(result));
-    }
-  }
-  reduce(statistic, call);
+Array reduce_directly(const Statistic& statistic, std::span<const lam_value> arguments) {
+  Line line;
+  const bool serves = statistic.directly != nullptr && line.take(lone_array(arguments));
+  return serves && !line.is_optional ? statistic.directly(line) : Array();
 }
 
 }  // namespace
@@ -289,11 +292,13 @@ void add_statistics(Table& table) {
                .family = "reductions",
                .description = statistic.description,
                .parameters = parameters_of(statistic),
-               .body = [&statistic](Call& call) { call_statistic(statistic, call); },
+               .body = [&statistic](Call& call) { reduce(statistic, call); },
                .kernels = signatures_of(statistic),
                .flags = LAM_FUNCTION_REDUCTION,
                .identity = statistic.identity,
-               .on_devices = true});
+               .on_devices = true,
+               .keeps_rows_apart = true,
+               .directly = [&statistic](auto given) { return reduce_directly(statistic, given); }});
   }
 }
 

@@ -82,6 +82,14 @@ class Held {
  private:
   static constexpr size_t kLanes = sizeof(V) / sizeof(T);
 
+  using Word = hwy::MakeUnsigned<T>;
+  using Words = std::conditional_t<kLanes == 1, Word, Vector<Word>>;
+
+  /// As bits, since arithmetic would change -0.0.
+  static HWY_INLINE V spread(T value) {
+    return __builtin_bit_cast(V, Words{} + __builtin_bit_cast(Word, value));
+  }
+
   HWY_INLINE void apply(uint8_t which, T* operand, const T* factor, int64_t start) {
     switch (which) {
 #define LAMINA_CASE(code, is_reversed, form)   \
@@ -118,11 +126,14 @@ class Held {
   template <Link::Code Code, bool IsReversed, Form Operand>
   HWY_INLINE void combine(const T* operand, const T* factor, int64_t start) {
     constexpr bool kIsConstant = Operand == Form::kConstant || Operand == Form::kConstantTimesTile;
+    const V constant = kIsConstant                           ? spread(*operand)
+                       : Operand == Form::kTileTimesConstant ? spread(*factor)
+                                                             : V{};
     LAMINA_UNROLLED
     for (size_t i = 0; i < Count; ++i) {
-      V other = load<V>(operand + (kIsConstant ? 0 : i * kLanes));
+      V other = kIsConstant ? constant : load<V>(operand + i * kLanes);
       if constexpr (Operand == Form::kTileTimesConstant) {
-        other = OrderedProduct::of(other, load<V>(factor));
+        other = OrderedProduct::of(other, constant);
       } else if constexpr (Operand >= Form::kTileTimesTile) {
         other = OrderedProduct::of(other, load<V>(factor + start + i * kLanes));
       }
@@ -138,8 +149,6 @@ class Held {
 
   template <Link::Code Code>
   HWY_INLINE void change() {
-    using Word = hwy::MakeUnsigned<T>;
-    using Words = std::conditional_t<kLanes == 1, Word, Vector<Word>>;
     constexpr Word kBelowSign = ~Word{0} >> 1;
     LAMINA_UNROLLED
     for (size_t i = 0; i < Count; ++i) {

@@ -181,15 +181,22 @@ std::vector<NodeRef> defer_special(const Request& request) {
 }  // namespace
 
 NodeRef defer_plain(const lam_function& function, std::span<const lam_value> arguments) {
-  if (!is_plain_operation(function, arguments.size())) return {};
+  if (!function.is_operation || function.output_count != 1 ||
+      arguments.size() != function.positional_count || function.user_kernels->size() > 0) {
+    return {};
+  }
   Tag tags[kMaxOperands];
   std::span<const int64_t> shape;
   float held_bytes = 0;
   int64_t own_bytes = 0;
+  bool has_host = false;
   for (size_t i = 0; i < arguments.size(); ++i) {
     const lam_value& value = arguments[i];
     tags[i] = 0;
-    if (value.kind == LAM_VALUE_INT || value.kind == LAM_VALUE_FLOAT) continue;
+    if (value.kind == LAM_VALUE_INT || value.kind == LAM_VALUE_FLOAT) {
+      has_host = true;
+      continue;
+    }
     if (value.data == nullptr) return {};
     const auto* const node = static_cast<const Node*>(value.data);
     const bool is_pending = value.kind == LAM_VALUE_EXPR && node->value() == nullptr;
@@ -201,8 +208,9 @@ NodeRef defer_plain(const lam_function& function, std::span<const lam_value> arg
       held_bytes += node->held_bytes;
     } else {
       if (value.kind != LAM_VALUE_EXPR && value.kind != LAM_VALUE_ARRAY) return {};
-      const Line line = Line::of(value.kind == LAM_VALUE_EXPR ? node->value() : array_of(value));
-      if (!line) return {};
+      Line line;
+      const lam_array* const array = value.kind == LAM_VALUE_EXPR ? node->value() : array_of(value);
+      if (!line.take(array) || line.is_optional) return {};
       tags[i] = line.tag;
       own = line.shape;
       own_bytes += line.count * size_of(line.tag);
@@ -210,8 +218,10 @@ NodeRef defer_plain(const lam_function& function, std::span<const lam_value> arg
     if (!is_number(tags[i]) || (!shape.empty() && !is_same_shape(shape, own))) return {};
     shape = own.empty() ? shape : own;
   }
-  const Kernel* kernel = function.operation->resolve(std::span(tags, arguments.size()), arguments);
-  if (kernel != nullptr && arguments.size() == 2)
+  const std::span<const Tag> given(tags, arguments.size());
+  const Kernel* kernel =
+      has_host ? function.operation->resolve(given, arguments) : function.operation->resolve(given);
+  if (kernel != nullptr && has_host && arguments.size() == 2)
     kernel = as_square(function, arguments[1], kernel);
   if (kernel == nullptr || lamina::is_optional(*kernel, 0)) return {};
 
@@ -219,10 +229,10 @@ NodeRef defer_plain(const lam_function& function, std::span<const lam_value> arg
   node->kernel = kernel;
   node->is_lasting = function.is_lasting;
   node->held_bytes = held_bytes + static_cast<float>(own_bytes);
-  node->operands.reserve(kernel->input_count);
+  node->operands.make_room(kernel->input_count);
   for (size_t i = 0; i < kernel->input_count; ++i) {
     const lam_value& value = arguments[i];
-    Operand& operand = node->operands.emplace_back();
+    Operand& operand = node->operands[i];
     if (value.kind == LAM_VALUE_EXPR) {
       operand.node = NodeRef::borrow(static_cast<const Node*>(value.data));
     } else if (value.kind == LAM_VALUE_ARRAY) {
@@ -238,7 +248,7 @@ std::vector<NodeRef> defer_elementwise(const Request& request) {
   const lam_function& function = request.function();
   const Call& call = request.call();
   const bool has_user_kernels = function.user_kernels->size() > 0;
-  if (!is_operation(function)) {
+  if (!function.is_operation) {
     return has_user_kernels ? defer_user_kernel(request) : defer_special(request);
   }
   const Operation& operation = *function.operation;

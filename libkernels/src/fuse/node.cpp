@@ -53,7 +53,8 @@ float fuse::size_in_bytes(std::span<const int64_t> shape, int64_t item_size) {
 }
 
 void lam_expr::set_operands(std::vector<Operand> given) {
-  operands = std::move(given);
+  operands.make_room(given.size());
+  std::ranges::move(given, operands.begin());
   for (const Operand& operand : operands) {
     if (operand.is_constant()) continue;
     held_bytes += operand.value() == nullptr
@@ -61,7 +62,8 @@ void lam_expr::set_operands(std::vector<Operand> given) {
                       : size_in_bytes(operand.shape(), lam_type_itemsize(operand.dtype()));
     if (!device) device = operand.device().processor();
   }
-  for (const Operand& operand : std::span(operands).first(device ? operands.size() : 0)) {
+  if (!device) return;
+  for (const Operand& operand : operands) {
     const Device own = operand.device().processor();
     if (own || !operand.shape().empty()) require_one_processor(device.get(), own.get());
   }
@@ -87,10 +89,10 @@ void lam_expr::release() const noexcept {
 }
 
 void lam_expr::settle(Array array, Provenance provenance) {
-  std::vector<Operand> dropped;  // after the lock, since freeing an array may call anything
+  Operands dropped;  // after the lock, since freeing an array may call anything
   const std::lock_guard lock(graph_mutex());
   if (value() != nullptr) return;
-  dropped.swap(operands);
+  operands.move_to(dropped);
   provenance_ = std::move(provenance);
   value_.store(array.release(), std::memory_order_release);
 }
@@ -105,8 +107,9 @@ PendingNodes::PendingNodes(std::span<Node* const> roots) : PendingNodes() {
   for (size_t done = 0; done < nodes_.size();) {
     for (const Operand& operand : nodes_[done++]->operands) add(operand.node.get());
   }
-  std::sort(nodes_.begin(), nodes_.end(),
-            [](const Node* left, const Node* right) { return left->serial < right->serial; });
+  // Nodes are found from the last on, which leaves little for the sort to do.
+  std::ranges::reverse(nodes_);
+  std::ranges::sort(nodes_, {}, &Node::serial);
   for (size_t i = 0; i < nodes_.size(); ++i) nodes_[i]->mark = static_cast<int32_t>(i);
 }
 

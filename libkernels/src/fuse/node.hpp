@@ -35,6 +35,35 @@ struct Operand {
   inline Device device() const;
 };
 
+/// A node's operands. As many as most have need no memory of their own.
+class Operands {
+ public:
+  Operand* begin() { return size_ <= kNear ? near_ : far_.get(); }
+  const Operand* begin() const { return size_ <= kNear ? near_ : far_.get(); }
+  Operand* end() { return begin() + size_; }
+  const Operand* end() const { return begin() + size_; }
+  Operand& operator[](size_t i) { return begin()[i]; }
+  const Operand& operator[](size_t i) const { return begin()[i]; }
+
+  /// For a list that is empty.
+  void make_room(size_t size) {
+    if (size > kNear) far_ = std::make_unique<Operand[]>(size);
+    size_ = size;
+  }
+  /// Hands them to a list that is empty.
+  void move_to(Operands& other) noexcept {
+    other = std::move(*this);
+    size_ = 0;
+  }
+
+ private:
+  static constexpr size_t kNear = 2;
+
+  Operand near_[kNear];
+  std::unique_ptr<Operand[]> far_;
+  size_t size_ = 0;
+};
+
 /// A view of fixed dimensions, as strides over the positions of its base's elements in C order.
 struct Reindexing {
   Ints base_shape;
@@ -103,7 +132,7 @@ struct lam_expr {
   std::shared_ptr<const lamina::fuse::SavedCall> reduction;
 
   // These need the graph's mutex.
-  std::vector<lamina::fuse::Operand> operands;
+  lamina::fuse::Operands operands;
   int32_t mark = -1;       // its place in the walk at hand
   bool was_fused = false;  // some pass has computed it without keeping it
 

@@ -140,6 +140,7 @@ bool Replay::run() {
   compute(memory->plan->program, result);
   record_->shape = root_.shape;
   record_->steps = memory->steps;
+  record_->outputs.reserve(1);
   record_->outputs.push_back({root_.dtype, root_.shape, root_.count});
   root_.settle(std::move(result), {std::move(record_)});
   return true;

@@ -16,6 +16,7 @@
 
 #include "lamina/interrupt.h"
 #include "lamina/runtime.h"
+#include "lamina/support/checked.hpp"
 #include "lamina/support/guard.hpp"
 #include "lamina/support/module.hpp"
 
@@ -181,9 +182,11 @@ void poll_between_routines() { Seat::poll(); }
 void for_each_blas_strip(
     const MatrixBatch& batch, int64_t rows, double flops_a_row,
     const std::function<void(const blas::Routines&, const MatrixTile&)>& body) {
-  constexpr Area kStrip{512, 1};
+  // Taking a seat costs as much as a few thousand flops.
+  const auto least = static_cast<int64_t>(1e5 / std::max(flops_a_row, 1.0));
+  const Area strip{round_up(std::max<int64_t>(least, 1), 512), 1};
   const blas::Module& module = loaded_module();
-  batch.for_each_tile({rows, 1}, kStrip, 2 + flops_a_row / kFlopsANanosecond,
+  batch.for_each_tile({rows, 1}, strip, 2 + flops_a_row / kFlopsANanosecond,
                       [&](const MatrixTile& tile) {
                         const Seat seat(module, 1);
                         body(module.routines[loop_position(batch.tag())], tile);

@@ -1,8 +1,10 @@
 // Functions of vectors and matrices that are made of others, and so run wherever those do.
+#include <algorithm>
 #include <array>
 #include <vector>
 
 #include "engine/apply.hpp"
+#include "lamina/expr.hpp"
 #include "lamina/support/guard.hpp"
 #include "linalg/define.hpp"
 #include "linalg/factorisations.hpp"
@@ -30,9 +32,25 @@ Results cross(const Arguments& in) {
   const std::array<Array, 3> a = components(in.x, "x1");
   const std::array<Array, 3> b = components(in.y, "x2");
   const auto minor = [&](size_t i, size_t j) {
-    return apply("subtract", {apply("multiply", {a[i], b[j]}), apply("multiply", {a[j], b[i]})});
+    return Expr::call("subtract",
+                      {Expr::call("multiply", {a[i], b[j]}), Expr::call("multiply", {a[j], b[i]})});
   };
-  return {call("stack", {Value::arrays({minor(1, 2), minor(2, 0), minor(0, 1)}), axis})};
+  const std::array<Expr, 3> minors{minor(1, 2), minor(2, 0), minor(0, 1)};
+  Ints shape(minors[0].shape());
+  if (std::ranges::find(shape, LAM_RAGGED) != shape.end()) {
+    const std::array<Array, 3> parts{minors[0], minors[1], minors[2]};
+    return {call("stack", {Value::arrays(parts), axis})};
+  }
+  std::vector<Key> key(normalize_axis(axis, minors[0].ndim() + 1), Slice{});
+  shape.insert_at(key.size(), 3);
+  Array result =
+      new_array(minors[0].dtype().get(), std::span<const int64_t>(shape), processor_of(in.x));
+  key.emplace_back(0);
+  for (size_t i = 0; i < 3; ++i) {
+    key.back() = i;
+    minors[i].store(result.index(key));
+  }
+  return {result};
 }
 
 Results diagonal(const Arguments& in) {

@@ -147,8 +147,11 @@ void multiply_tall(const MatrixBatch& batch, const Product& like) {
                                  multiply_with_blas(blas, strip_of(tile), size, tile.scratch);
                                });
   }
+  // Strips of one height, as many for each thread.
+  const int64_t strips = round_up(ceil_div(like.a.rows, 512), lam_thread_limit());
+  const int64_t height = round_up(ceil_div(like.a.rows, strips), kTallHeight);
   batch.for_each_tile(
-      {like.a.rows, 1}, {384, 1}, 2 + flops_a_row / 40, [&](const MatrixTile& tile) {
+      {like.a.rows, 1}, {height, 1}, 2 + flops_a_row / 40, [&](const MatrixTile& tile) {
         const auto [a, b, c] = strip_of(tile);
         own(a, b, c, tile.scratch.matrix(round_up(b.columns, kTallWidth), b.rows, size).data);
       });
@@ -223,6 +226,13 @@ Array dot_products(const Array& x1, const Array& x2, bool conjugates_first) {
   constexpr int64_t kPart = 8192;  // longer sums are pairwise over parts of this length
   const Tag tag = product_tag(promote(tag_of(x1), tag_of(x2)));
   const int64_t length = extent(x1, -1);
+  const auto is_stored_as_read = [tag](const Array& x) {
+    constexpr int64_t kMostConverted = 1 << 16;
+    return tag_of(x) == tag || element_count(x.shape()) <= kMostConverted;
+  };
+  if (!processor_of(x1) && !(is_stored_as_read(x1) && is_stored_as_read(x2))) {
+    return sum_of_products(x1, x2, -1, conjugates_first);
+  }
   Array left = loadable(x1, tag);
   const Array right = x2.get() == x1.get() ? left : loadable(x2, tag);
   if (processor_of(left)) {
@@ -234,11 +244,11 @@ Array dot_products(const Array& x1, const Array& x2, bool conjugates_first) {
   }
   const bool is_dense =
       left.strides().back() == size_of(tag) && right.strides().back() == size_of(tag);
-  if (conjugates_first && (length <= kSmall || !is_dense)) left = conjugated(left);
+  if (conjugates_first && length <= kSmall) left = conjugated(left);
   MatrixBatch batch(tag, {{left, 1}, {right, 1}});
   const auto total = [&](const Array& terms) { return convert(call("sum", {terms, -1}), tag); };
   if (length == 0) return zeroed(batch.add_output(tag, {}));
-  if (length > kSmall && !is_dense) return total(apply("multiply", {left, right}));
+  if (length > kSmall && !is_dense) return sum_of_products(left, right, -1, conjugates_first);
 
   const auto dots = sum_loops(tag).dots;
   const double nanoseconds = 0.02 * static_cast<double>(size_of(tag));
@@ -259,6 +269,14 @@ Array dot_products(const Array& x1, const Array& x2, bool conjugates_first) {
                        dots(a, b, c, count, conjugates_first);
                      });
   return sums;
+}
+
+Array sum_of_products(const Array& x1, const Array& x2, int64_t axis, bool conjugates_first) {
+  const Tag tag = product_tag(promote(tag_of(x1), tag_of(x2)));
+  Expr left = converted(x1, tag);
+  if (conjugates_first && is_complex(tag)) left = Expr::call("conj", {left});
+  return convert(Expr::call("sum", {Expr::call("multiply", {left, converted(x2, tag)}), axis}),
+                 tag);
 }
 
 void pair_all_rows(const MatrixBatch& batch, Pairing pairing, bool with_columns) {

@@ -18,17 +18,21 @@ namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
+Expr inexact(const Array& x) { return converted(x, inexact_tag(tag_of(x))); }
+Expr sizes_of(const Array& x) { return Expr::call("abs", {inexact(x)}); }
+
 /// Reductions over some axes, which stay with an extent of 1.
 class Along {
  public:
   explicit Along(Ints axes) : axes_(std::move(axes)) {}
 
-  Array operator()(std::string_view reduction, const Array& x) const {
-    return call(reduction, {x, Value::ints(std::span<const int64_t>(axes_))}, {{"keepdims", true}});
+  Array operator()(std::string_view reduction, const Expr& x) const {
+    return Expr::call(reduction, {x, Value::ints(std::span<const int64_t>(axes_))},
+                      {{"keepdims", true}});
   }
 
   /// Of numbers that are not negative, so 0 if there are none.
-  Array greatest(const Array& x) const {
+  Array greatest(const Expr& x) const {
     const auto is_empty = [&](int64_t axis) { return x.shape()[axis] == 0; };
     if (std::ranges::any_of(axes_, is_empty)) return (*this)("sum", x);
     const Array result = (*this)("max", x);
@@ -39,7 +43,8 @@ class Along {
   Array power_sum(const Array& x, double power) const {
     const auto outer = static_cast<size_t>(x.ndim()) - axes_.size();
     const auto is_inner = [&](int64_t axis) { return static_cast<size_t>(axis) >= outer; };
-    if (power == 2 && x.is(LAM_ARRAY_C_CONTIGUOUS) && std::ranges::all_of(axes_, is_inner)) {
+    if (power == 2 && tag_of(x) == inexact_tag(tag_of(x)) && x.is(LAM_ARRAY_C_CONTIGUOUS) &&
+        std::ranges::all_of(axes_, is_inner)) {
       Ints shape(x.shape().first(outer));
       shape.push_back(element_count(x.shape().subspan(outer)));
       const Array vectors = x.reshape(std::span<const int64_t>(shape));
@@ -48,9 +53,11 @@ class Along {
       return convert(dot_products(vectors, vectors, true), real_tag(tag_of(x)))
           .reshape(std::span<const int64_t>(shape));
     }
-    const Array sizes = power == 2 && !is_complex(tag_of(x)) ? x : apply("abs", {x});
-    if (power == 1) return (*this)("sum", sizes);
-    return (*this)("sum", power == 2 ? apply("square", {sizes}) : apply("power", {sizes, power}));
+    return sum_of_powers(power == 2 && !is_complex(tag_of(x)) ? inexact(x) : sizes_of(x), power);
+  }
+
+  Array sum_of_powers(const Expr& sizes, double power) const {
+    return (*this)("sum", power == 1 ? sizes : Expr::call("power", {sizes, power}));
   }
 
   Array without_axes(const Array& x) const {
@@ -74,24 +81,23 @@ bool is_in_range(const Array& sums) {
   return count == 0 || (extreme("min") > least && extreme("max") < kInfinity);
 }
 
-/// For floats or complex numbers of 32 bits or more.
+/// They are floats of 32 bits or more.
 Array vector_norms(const Array& x, const Along& along, double order) {
-  if (order == kInfinity) return along.greatest(apply("abs", {x}));
-  if (order == -kInfinity) return along("min", apply("abs", {x}));
-  if (order == 0) return convert(along("count_nonzero", x), real_tag(tag_of(x)));
+  if (order == kInfinity) return along.greatest(sizes_of(x));
+  if (order == -kInfinity) return along("min", sizes_of(x));
+  if (order == 0) return convert(along("count_nonzero", x), real_tag(inexact_tag(tag_of(x))));
   const auto root = [&](const Array& sums) {
     return order == 2 ? apply("sqrt", {sums}, sums) : apply("power", {sums, 1 / order}, sums);
   };
   Array sums = along.power_sum(x, order);
   if (order == 1) return sums;
   if (order < 1 || is_in_range(sums)) return root(sums);
-  const Array sizes = apply("abs", {x});
-  const Array greatest = along.greatest(sizes);
+  const Array greatest = along.greatest(sizes_of(x));
   const Array is_usable =
       apply("logical_and", {apply("greater", {greatest, 0}), apply("isfinite", {greatest})});
   const Array scales = call("where", {is_usable, greatest, 1});
-  return apply("multiply",
-               {root(along.power_sum(apply("divide", {sizes, scales}), order)), scales});
+  const Expr scaled = Expr::call("divide", {sizes_of(x), scales});
+  return apply("multiply", {root(along.sum_of_powers(scaled, order)), scales});
 }
 
 Array matrix_norms(const Call& call, const Array& x, int32_t rows, int32_t columns) {
@@ -106,7 +112,7 @@ Array matrix_norms(const Call& call, const Array& x, int32_t rows, int32_t colum
   const double order = is_word ? 2 : real_argument(call, "ord");
   if (std::abs(order) == 2) {
     Ints shape(x.shape());
-    const Array values = singular_values(move_to_end(x, {rows, columns}));
+    const Array values = singular_values(move_to_end(inexact(x).evaluate(), {rows, columns}));
     const Along last({values.ndim() - 1});
     shape[rows] = shape[columns] = 1;
     return (is_word     ? last("sum", values)
@@ -130,8 +136,6 @@ Results finished(const Arguments& in, const Along& along, const Array& norms) {
   return {in.call.flag("keepdims") ? result : along.without_axes(result)};
 }
 
-Array inexact(const Array& x) { return convert(x, inexact_tag(tag_of(x))); }
-
 /// In the order in which they are given.
 Ints axes_of(const Arguments& in) {
   const AxisSet chosen = read_axes(in.call, "axis", in.x.ndim());
@@ -153,22 +157,21 @@ Results vector_norm(const Arguments& in) {
   const double order = in.call.is_none("ord") ? 2 : real_argument(in.call, "ord");
   if (std::isnan(order)) fail(LAM_ERROR_VALUE, "ord is NaN");
   const Along along(axes_of(in));
-  return finished(in, along, vector_norms(inexact(in.x), along, order));
+  return finished(in, along, vector_norms(in.x, along, order));
 }
 
 Results matrix_norm(const Arguments& in) {
   require_dimensions(in.x, 2, "x");
   const int32_t rows = in.x.ndim() - 2;
-  return finished(in, Along({rows, rows + 1}),
-                  matrix_norms(in.call, inexact(in.x), rows, rows + 1));
+  return finished(in, Along({rows, rows + 1}), matrix_norms(in.call, in.x, rows, rows + 1));
 }
 
 Results norm(const Arguments& in) {
   const Ints axes = axes_of(in);
   if (axes.size() == 2) {
-    return finished(in, Along(axes),
-                    matrix_norms(in.call, inexact(in.x), static_cast<int32_t>(axes[0]),
-                                 static_cast<int32_t>(axes[1])));
+    return finished(
+        in, Along(axes),
+        matrix_norms(in.call, in.x, static_cast<int32_t>(axes[0]), static_cast<int32_t>(axes[1])));
   }
   if (axes.size() != 1 && !(in.call.is_none("ord") && in.call.is_none("axis"))) {
     fail(LAM_ERROR_VALUE, "a norm is of one axis or of two, not of {}; vector_norm takes any",

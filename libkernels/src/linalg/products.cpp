@@ -13,6 +13,9 @@ namespace {
 
 using Axes = SmallVector<int32_t, 8>;
 
+/// It does not go with the number of threads, since the rounding of sums depends on it.
+constexpr int64_t kSlabElements = 1 << 20;
+
 void require_same_extent(const Array& x1, int32_t axis1, const Array& x2, int32_t axis2) {
   const int64_t left = x1.shape()[normalize_axis(axis1, x1.ndim())];
   const int64_t right = x2.shape()[normalize_axis(axis2, x2.ndim())];
@@ -46,9 +49,7 @@ Results vecdot(const Arguments& in) {
       std::max(in.x.shape()[left], in.y.shape()[right]) == 1) {
     fail(LAM_ERROR_VALUE, "a vector of one element does not stretch over ragged ones");
   }
-  const Array first = conjugated(convert(in.x, product_tag(in.common())));
-  const Array terms = apply("multiply", {first, convert(in.y, tag_of(first))});
-  return {convert(call("sum", {terms, left - in.x.ndim()}), in.common())};
+  return {convert(sum_of_products(in.x, in.y, left - in.x.ndim(), true), in.common())};
 }
 
 Results outer(const Arguments& in) {
@@ -153,6 +154,22 @@ Array stacked_rows(const Array& upper, const Array& lower) {
   return call("concat", {Value::arrays({stretched(upper), stretched(lower)})}, {{"axis", -2}});
 }
 
+/// Of the rows less their means, with each other. It centres a slab of the columns at a time.
+Array centred_products(const Array& x) {
+  constexpr int64_t kLeastColumns = 1024;
+  const Array means = call("mean", {x, -1}, {{"keepdims", true}});
+  const int64_t length = extent(x, -1);
+  const int64_t rows = std::max<int64_t>(element_count(x.shape().first(x.ndim() - 1)), 1);
+  const int64_t step = processor_of(x) ? length : std::max(kSlabElements / rows, kLeastColumns);
+  Array sums;
+  for (int64_t start = 0; !sums || start < length; start += step) {
+    const Array centred = apply("subtract", {x(ellipsis, Slice{start, start + step}), means});
+    const Array part = matrix_product(centred, transpose_matrices(conjugated(centred)));
+    sums = sums ? apply("add", {sums, part}, sums) : part;
+  }
+  return sums;
+}
+
 Results cov(const Arguments& in) {
   const Tag asked = read_number_tag(in.call);
   const Tag result = asked != 0 ? asked : promote(in.common(), LAM_TAG_FLOAT64);
@@ -169,8 +186,7 @@ Results cov(const Arguments& in) {
   }
   const double ddof =
       in.call.is_none("ddof") ? (in.call.flag("bias") ? 0 : 1) : real_argument(in.call, "ddof");
-  const Array centred = apply("subtract", {x, call("mean", {x, -1}, {{"keepdims", true}})});
-  const Array sums = matrix_product(centred, transpose_matrices(conjugated(centred)));
+  const Array sums = centred_products(x);
   const double divisor = std::max(static_cast<double>(extent(x, -1)) - ddof, 0.0);
   const Array matrices = convert(apply("divide", {sums, divisor}, sums), result);
   return {in.x.ndim() == 1 && !in.y ? matrices.squeeze() : matrices};

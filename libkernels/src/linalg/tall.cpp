@@ -24,8 +24,7 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// So many rows of a panel's width, and a row of the panel, just fit sixteen registers.
-constexpr int64_t kRows = 6;
+constexpr int64_t kRows = kTallHeight;
 static_assert(kTallWidth % kPanel<float> == 0);
 
 /// Multiplies at most kRows rows with the first `Vectors` of each row of a panel.

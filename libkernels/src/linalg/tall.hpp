@@ -11,6 +11,8 @@ namespace lamina::linalg {
 
 /// The loop pads the rows of `b` to a multiple of this many columns.
 inline constexpr int64_t kTallWidth = 32;
+/// So many rows of a panel's width, and a row of the panel, just fit sixteen registers.
+inline constexpr int64_t kTallHeight = 6;
 
 /// c = a b, where `c` has dense rows and lies apart. `room` holds `b` with its padding. Like BLAS,
 /// it rounds a product and its addition as one.

@@ -11,6 +11,7 @@
 #define HWY_TARGET_INCLUDE "ops/arithmetic.cpp"
 #include <hwy/foreach_target.h>
 
+#include "ops/complex-inl.hpp"
 #include "ops/loops-inl.hpp"
 #include "ops/ordered-inl.hpp"
 #include "ops/vector_math-inl.hpp"
@@ -75,17 +76,41 @@ constexpr Loops kFloorDivision =
         LAMINA_FORMULA(T, (T x, T y, T rest),
                        is_finite(x) && is_finite(y) ? divmod_from_rest(x, y, rest).first : x / y));
 
-template <class Ordered>
-constexpr Loops commutative_loops(auto formula) {
-  return signless_loops<(kIntegers | kComplex)>(formula) +
-         custom_loops<kFloats, OverPairs<Ordered>>(formula);
+/// x86 multiplies no bytes, so the even and the odd ones go as 16-bit numbers, where they lie.
+lam_error* multiply_bytes(void* /*context*/, void* const* tiles, int64_t count) {
+  using Pairs = Vector<uint16_t>;
+  constexpr int64_t kStep = kVectorBytes;
+  const auto* const left = static_cast<const uint8_t*>(tiles[0]);
+  const auto* const right = static_cast<const uint8_t*>(tiles[1]);
+  auto* const results = static_cast<uint8_t*>(tiles[2]);
+  int64_t i = 0;
+#pragma GCC unroll 2
+  for (; i + kStep <= count; i += kStep) {
+    const auto x = load<Pairs>(left + i);
+    const auto y = load<Pairs>(right + i);
+    store(results + i, Pairs((x * y & 0xFF) | (x >> 8) * (y & 0xFF00)));
+  }
+  for (; i < count; ++i) results[i] = static_cast<uint8_t>(left[i] * right[i]);
+  return nullptr;
 }
+
+constexpr Loops with_byte_loop(Loop loop, Loops loops) {
+  for (TypedLoop& item : loops.items) {
+    if (item.formula_tag == LAM_TAG_UINT8) item.loop = loop;
+  }
+  return loops;
+}
+
+constexpr auto kSum = LAMINA_FORMULA(T, (T x, T y), x + y);
+constexpr auto kProduct = LAMINA_FORMULA(T, (T x, T y), times(x, y));
+constexpr auto kSquare = LAMINA_FORMULA(T, (T x), times(x, x));
 
 constexpr Row kRows[] = {
     {.name = "add",
      .description = "The sum of each pair of elements.",
      .loops = loops<kBool>(LAMINA_FORMULA(T, (T x, T y), x | y)) +
-              commutative_loops<OrderedSum>(LAMINA_FORMULA(T, (T x, T y), x + y)),
+              signless_loops<(kIntegers | kComplex)>(kSum) +
+              custom_loops<kFloats, OverPairs<OrderedSum>>(kSum),
      .arithmetic = Arithmetic::kAdd,
      .identity = 0},
     {.name = "subtract",
@@ -96,7 +121,9 @@ constexpr Row kRows[] = {
     {.name = "multiply",
      .description = "The product of each pair of elements.",
      .loops = loops<kBool>(LAMINA_FORMULA(T, (T x, T y), x& y)) +
-              commutative_loops<OrderedProduct>(LAMINA_FORMULA(T, (T x, T y), times(x, y))),
+              with_byte_loop(multiply_bytes, signless_loops<kIntegers>(kProduct)) +
+              custom_loops<kFloats, OverPairs<OrderedProduct>>(kProduct) +
+              custom_loops<kComplex, OverComplex<Product, 2>>(kProduct),
      .arithmetic = Arithmetic::kMultiply,
      .identity = 1},
     {.name = "divide",
@@ -121,7 +148,8 @@ constexpr Row kRows[] = {
      .nanoseconds = 4},
     {.name = "square",
      .description = "Each element times itself.",
-     .loops = signless_loops<kNumbers>(LAMINA_FORMULA(T, (T x), times(x, x))),
+     .loops =
+         signless_loops<kReals>(kSquare) + custom_loops<kComplex, OverComplex<Square>>(kSquare),
      .arithmetic = Arithmetic::kSquare},
     {.name = "reciprocal",
      .description = "One over each element; integers give float64.",

@@ -99,11 +99,14 @@ void add_choices(Table& table) {
                         parameter("min", kAcceptsOperand) = Value(),
                         parameter("max", kAcceptsOperand) = Value(), out_parameter()};
   bounded.body = clip;
+  bounded.directly = nullptr;
   table.add(std::move(bounded));
 
   Definition fill = define_row("missing values", LAMINA_PER_TARGET(kFillMissing));
   fill.parameters.push_back(keyword("axis", kAcceptsInt) = Value());
+  fill.parameters.push_back(keyword("copy", kAcceptsFlag) = true);
   fill.body = fill_missing;
+  fill.directly = fill_missing_directly;
   fill.kernels.emplace_back("... * ?T, ... * T -> ... * T");
   table.add(std::move(fill));
 }

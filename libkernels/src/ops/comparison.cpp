@@ -75,7 +75,8 @@ constexpr Row kRows[] = {
      .loops = loops<kOrdered>(LAMINA_FORMULA(T, (T x, T y), x > y || is_nan(x) ? x : y))},
     {.name = "isnan",
      .description = "Whether each element is NaN, which is a value and not a missing one.",
-     .loops = signless_loops<(kBool | kNumbers)>(LAMINA_FORMULA(bool, (T x), is_nan(x)))},
+     .loops = signless_loops<(kBool | kNumbers)>(LAMINA_FORMULA(bool, (T x), is_nan(x))),
+     .is_same_for_integers = true},
 };
 
 }  // namespace

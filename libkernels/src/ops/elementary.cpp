@@ -92,6 +92,16 @@ HWY_INLINE auto is_tiny(V x) {
   return magnitudes(x) < for_width<V>(0x1p-100F, 0x1p-960);
 }
 
+/// SLEEF takes as long over numbers outside the domain as over any.
+struct VectorAcosh {
+  template <class V>
+  static HWY_INLINE V of(V x) {
+    const V nans = for_width<V>(NAN, NAN);
+    if (!any_lane(x >= 1)) return nans;
+    return x >= 1 ? Within<SleefAcosh, kSquareFits, acoshl>::of(x) : nans;
+  }
+};
+
 struct VectorErf {
   template <class V>
   static HWY_INLINE V of(V x) {
@@ -213,7 +223,7 @@ constexpr Row kRows[] = {
      .aliases = {"arcsinh"}},
     {.name = "acosh",
      .description = "The inverse hyperbolic cosine of each element.",
-     .loops = LAMINA_INEXACT(acosh, Within<SleefAcosh, kSquareFits, acoshl>),
+     .loops = LAMINA_INEXACT(acosh, VectorAcosh),
      .nanoseconds = 10,
      .aliases = {"arccosh"}},
     {.name = "atanh",

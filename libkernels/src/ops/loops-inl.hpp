@@ -10,6 +10,7 @@
 
 #include <utility>
 
+#include "lamina/support/truths-inl.hpp"
 #include "ops/native.hpp"
 #include "ops/row.hpp"
 
@@ -52,9 +53,17 @@ struct Instance;
 template <class Function, class T, class R, class... Inputs>
 struct Instance<Function, T, R (Function::*)(Inputs...) const> {
   static HWY_INLINE void map(int64_t count, Results<R> results, const Stored<Inputs>*... inputs) {
-    LAMINA_INDEPENDENT
-    for (int64_t i = 0; i < count; ++i) {
-      results.set(i, Function{}.template operator()<T>(static_cast<Inputs>(inputs[i])...));
+    // Most tests of one integer are constants, which the plain loop fills in at once.
+    if constexpr (std::same_as<R, bool> && std::is_arithmetic_v<T> && sizeof(T) >= 4 &&
+                  (sizeof...(Inputs) > 1 || std::is_floating_point_v<T>)) {
+      write_truths<T>(results.tile, count, [=](int64_t i) HWY_ATTR {
+        return Function{}.template operator()<T>(inputs[i]...);
+      });
+    } else {
+      LAMINA_INDEPENDENT
+      for (int64_t i = 0; i < count; ++i) {
+        results.set(i, Function{}.template operator()<T>(static_cast<Inputs>(inputs[i])...));
+      }
     }
   }
   template <size_t... I>

@@ -12,6 +12,7 @@
 #define HWY_TARGET_INCLUDE "ops/rounding.cpp"
 #include <hwy/foreach_target.h>
 
+#include "ops/complex-inl.hpp"
 #include "ops/loops-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -98,10 +99,12 @@ constexpr Row kParts[] = {
               LAMINA_NEXT_AFTER(LAM_TAG_FLOAT64, LAM_TAG_UINT64, 0x7FF0000000000000)},
     {.name = "isinf",
      .description = "Whether each element, or either part of a complex one, is infinite.",
-     .loops = signless_loops<kAny>(LAMINA_FORMULA(bool, (T x), is_infinite(x)))},
+     .loops = signless_loops<kAny>(LAMINA_FORMULA(bool, (T x), is_infinite(x))),
+     .is_same_for_integers = true},
     {.name = "isfinite",
      .description = "Whether each element is neither infinite nor NaN.",
-     .loops = signless_loops<kAny>(LAMINA_FORMULA(bool, (T x), is_finite(x)))},
+     .loops = signless_loops<kAny>(LAMINA_FORMULA(bool, (T x), is_finite(x))),
+     .is_same_for_integers = true},
     {.name = "real",
      .description = "The real part of each element.",
      .loops = signless_loops<(kBool | kReals)>(kSame) +
@@ -112,8 +115,8 @@ constexpr Row kParts[] = {
               loops<kComplex>(LAMINA_FORMULA(Real<T>, (T x), x.im))},
     {.name = "conj",
      .description = "Each element with the opposite imaginary part.",
-     .loops =
-         signless_loops<kReals>(kSame) + loops<kComplex>(LAMINA_FORMULA(T, (T x), {x.re, -x.im})),
+     .loops = signless_loops<kReals>(kSame) + custom_loops<kComplex, OverComplex<Conjugate>>(
+                                                  LAMINA_FORMULA(T, (T x), {x.re, -x.im})),
      .on_half_bits = half_bits_loop(kSame),
      .aliases = {"conjugate"}},
 };

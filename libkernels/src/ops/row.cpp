@@ -88,6 +88,7 @@ void add_loop(std::vector<Kernel>& kernels, const Versions& versions, const Type
   if (found == kernels.end()) {
     kernel.optional = row.optional;
     if (half == 0 && is_float(loop.formula_tag)) kernel.arithmetic = row.arithmetic;
+    kernel.ignores_inputs = row.is_same_for_integers && sort_of(loop.formula_tag) < Sort::kFloating;
     kernel.nanoseconds = row.nanoseconds * static_cast<float>(size_of(loop.formula_tag)) / 8;
     kernels.push_back(std::move(kernel));
     found = kernels.end() - 1;

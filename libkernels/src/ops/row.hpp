@@ -62,6 +62,8 @@ struct Row {
   Arithmetic arithmetic = Arithmetic::kNone;
   Optional optional = Optional::kIfAny;
   Rules rules{};
+  /// Whether it asks something to which all integers give one answer.
+  bool is_same_for_integers = false;
   std::optional<Value> identity{};
   /// For each float64 element, if it is more than the time to move it. It decides about threads.
   float nanoseconds = 0;

@@ -10,6 +10,7 @@
 #include <hwy/highway.h>
 
 #include <array>
+#include <cmath>
 #include <utility>
 
 #include "engine/tiles.hpp"
@@ -144,12 +145,16 @@ class Folder {
   }
 
  private:
+  template <class, class, int64_t>
+  friend class Folder;
   using V = Vector<T>;
   using Bytes = Vector<uint64_t>;
   static constexpr int64_t kSize = Parts * sizeof(T);
   static constexpr int64_t kWidth = kVectorBytes;
   static constexpr T kIdentity = Operation::template kIdentity<T>;
   static constexpr T kIdentities[2] = {kIdentity, kIdentity};
+  static constexpr bool kMindsNan =
+      std::is_floating_point_v<T> && requires(T x) { Operation::of_ordered(x, x); };
 
   /// The bytes of x where `keep` has ones, and elsewhere those of y.
   static HWY_INLINE V chosen(Bytes keep, V x, V y) {
@@ -192,6 +197,35 @@ class Folder {
       const V second = Operation::of(vector(at + 2 * kFoldBytes), vector(at + 3 * kFoldBytes));
       lanes[at / kWidth] = Operation::of(lanes[at / kWidth], Operation::of(first, second));
     }
+  }
+
+  /// What `block` makes of so many bytes of whole blocks, if they hold no NaN. Their sum tells
+  /// that, and takes other units of the processor than the comparisons do.
+  template <class From>
+  static HWY_INLINE bool ordered_blocks(V* lanes, From from, int64_t bytes) {
+    constexpr int64_t kCount = kFoldBytes / kWidth;
+    V extremes[kCount];
+    V sums[2] = {};
+    for (V& extreme : extremes) extreme = splat(kIdentity);
+    for (; bytes > 0; bytes -= kBlockBytes, from.advance(kBlockBytes)) {
+      from.prefetch(kBlockBytes, false);
+#pragma GCC unroll 8
+      for (int64_t i = 0; i < kCount; ++i) {
+        const auto vector = [&](int64_t round) HWY_ATTR {
+          return from.template read<V>(i * kWidth + round * kFoldBytes);
+        };
+        const V first = Operation::of_ordered(vector(0), vector(1));
+        const V second = Operation::of_ordered(vector(2), vector(3));
+        extremes[i] = Operation::of_ordered(extremes[i], Operation::of_ordered(first, second));
+        sums[i % 2] += (vector(0) + vector(1)) + (vector(2) + vector(3));
+      }
+    }
+    T sum;
+    Folder<Sum, T, 1>::template finish<kVectorBytes>(reinterpret_cast<std::byte*>(&sum),
+                                                     sums[0] + sums[1]);
+    if (std::isnan(sum)) return false;
+    for (int64_t i = 0; i < kCount; ++i) lanes[i] = extremes[i];
+    return true;
   }
 
   static void whole_tile(std::byte* result, const std::byte* tile, const void* mask, bool far) {
@@ -247,6 +281,13 @@ class Folder {
     const V identities = splat(kIdentity);
     V lanes[Count];
     for (V& lane : lanes) lane = identities;
+    if constexpr (kRound == kFoldBytes && kMindsNan) {
+      const int64_t whole = bytes / kBlockBytes * kBlockBytes;
+      if (whole > 0 && ordered_blocks(lanes, from, whole)) {
+        from.advance(whole);
+        bytes -= whole;
+      }
+    }
     if constexpr (kRound == kFoldBytes) {
       for (; bytes >= kBlockBytes; bytes -= kBlockBytes, from.advance(kBlockBytes)) {
         prefetch(kBlockBytes);

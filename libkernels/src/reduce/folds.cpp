@@ -13,14 +13,18 @@ HWY_BEFORE_NAMESPACE();
 namespace lamina::HWY_NAMESPACE {
 namespace {
 
-// `x != x` keeps a NaN, and compiles to nothing for integers.
+// `x != x` keeps a NaN, and compiles to nothing for integers. `of_ordered` is for operands without.
 struct Min {
   static constexpr auto kOperation = backend::Fold::kMin;
   template <class T, class Limits = std::numeric_limits<T>>
   static constexpr T kIdentity = Limits::has_infinity ? Limits::infinity() : Limits::max();
   template <class V>
+  static HWY_INLINE V of_ordered(V x, V y) {
+    return x < y ? x : y;
+  }
+  template <class V>
   static HWY_INLINE V of(V x, V y) {
-    const V less = x < y ? x : y;
+    const V less = of_ordered(x, y);
     return x != x ? x : less;  // NOLINT(misc-redundant-expression)
   }
 };
@@ -30,8 +34,12 @@ struct Max {
   template <class T, class Limits = std::numeric_limits<T>>
   static constexpr T kIdentity = Limits::has_infinity ? -Limits::infinity() : Limits::min();
   template <class V>
+  static HWY_INLINE V of_ordered(V x, V y) {
+    return x > y ? x : y;
+  }
+  template <class V>
   static HWY_INLINE V of(V x, V y) {
-    const V greater = x > y ? x : y;
+    const V greater = of_ordered(x, y);
     return x != x ? x : greater;  // NOLINT(misc-redundant-expression)
   }
 };

@@ -20,6 +20,23 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
+/// How many of a long row's first elements are surely not the one that is wanted.
+template <class T>
+HWY_INLINE int64_t skim(const T* from, int64_t length, T wanted) {
+  const hn::ScalableTag<T> tag;
+  const auto lanes = static_cast<int64_t>(hn::Lanes(tag));
+  int64_t at = 0;
+  for (; at + 8 * lanes < length && !std::isnan(wanted); at += 8 * lanes) {
+    auto matches = hn::Eq(hn::LoadU(tag, from + at), hn::Set(tag, wanted));
+    for (int64_t i = 1; i < 8; ++i) {
+      matches =
+          hn::Or(matches, hn::Eq(hn::LoadU(tag, from + at + i * lanes), hn::Set(tag, wanted)));
+    }
+    if (!hn::AllFalse(tag, matches)) break;
+  }
+  return at;
+}
+
 /// It looks at many elements at once, even past the row, so that short rows cost no branch.
 template <class T>
 HWY_INLINE int64_t find_first(const T* from, int64_t readable, T wanted) {
@@ -51,8 +68,10 @@ void find(int64_t* positions, const std::byte* tile, const int64_t* offsets, int
   for (int64_t row = 0; row < count; ++row) {
     const int64_t start = offsets[row];
     const T value = reinterpret_cast<const T*>(wanted)[row];
+    const int64_t length = offsets[row + 1] - start;
+    const int64_t first = start + skim(values + start, length, value);
     positions[row] =
-        start == offsets[row + 1] ? 0 : find_first(values + start, size - start, value);
+        length == 0 ? 0 : first - start + find_first(values + first, size - first, value);
   }
 }
 
@@ -120,7 +139,9 @@ int64_t lamina::find_bool(const uint8_t* bools, int64_t count, bool wanted) noex
   const auto count_zeros = reduction_loops().count_zeros;
   const auto is_wanted = [&](uint8_t byte) { return (byte != 0) == wanted; };
   // The steps grow while they find nothing, and shrink to close in.
-  int64_t done = 0;
+  constexpr int64_t kFirst = 8;
+  int64_t done = std::find_if(bools, bools + std::min(count, kFirst), is_wanted) - bools;
+  if (done < kFirst) return done;
   for (int64_t step = 64; done < count && step >= 64;) {
     const int64_t size = std::min(step, count - done);
     const bool is_empty = count_zeros(bools + done, size) == (wanted ? size : 0);

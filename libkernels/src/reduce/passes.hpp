@@ -20,6 +20,9 @@ struct Source {
   std::vector<View> views;
   const void* filler = nullptr;  // stands in for a missing element, unless it is null
   Device device{};               // where it is folded, and where the results lie
+
+  /// For each element, beyond the time to move it.
+  float nanoseconds() const;
 };
 
 /// One thread's tiles of a source, with the filler in place.
@@ -67,6 +70,10 @@ struct Ranges {
   int64_t at(int64_t i) const { return (offsets != nullptr ? offsets[i] - offsets[0] : i) * scale; }
   int64_t length(int64_t i) const { return at(i + 1) - at(i); }
   int64_t total() const { return at(count); }
+  /// So many of them from `first` on, with their items counted from there.
+  Ranges some(int64_t first, int64_t how_many) const {
+    return {how_many, scale, offsets != nullptr ? offsets + first : nullptr};
+  }
   /// The first range of part `part` of `parts` that have about the same items and ranges in all.
   int64_t cut(int64_t part, int64_t parts) const;
 };

@@ -30,7 +30,7 @@ class RowSearch {
       : fold_(fold),
         find_(reduction_loops().find[tag]),
         source_(sequences.source(number_type(tag), fold.identity)),
-        nanoseconds_(0.025F * static_cast<float>(fold.size)) {}
+        nanoseconds_(0.025F * static_cast<float>(fold.size) + source_.nanoseconds()) {}
 
   void search(const Ranges& rows, int64_t* results) const {
     for_batches(rows, 2 * nanoseconds_, [&](RowBatch& batch) {
@@ -173,7 +173,27 @@ auto keep_best_for(Tag wide) {
   return wide == LAM_TAG_INT64 ? keep_best<int64_t, Greatest> : keep_best<uint64_t, Greatest>;
 }
 
+/// Whether folding a slab of narrow rows into the best so far would change those, as it seldom
+/// does. Several rows are taken as one, which fills the vectors.
+bool may_beat(const Fold& fold, const std::byte* best, const std::byte* values, const Slab& slab) {
+  constexpr int64_t kWidest = 64;
+  const int64_t together = kWidest / slab.width;
+  if (together < 2 || slab.count < 4 * together) return true;
+  const int64_t bytes = slab.width * fold.size;
+  alignas(kCacheLine) std::byte before[kWidest * sizeof(double)];
+  alignas(kCacheLine) std::byte after[sizeof before];
+  for (int64_t at = 0; at < together * bytes; at += sizeof(double)) {
+    std::memcpy(before + at, at < bytes ? best + at : before + at - bytes, sizeof(double));
+  }
+  std::memcpy(after, before, together * bytes);
+  const int64_t whole = slab.count / together * together;
+  fold.columns(after, values, together * slab.width, slab.count / together);
+  fold.columns(after, values + whole * bytes, (slab.count - whole) * slab.width, 1);
+  return std::memcmp(before, after, together * bytes) != 0;
+}
+
 void search_columns(const Sequences& sequences, Tag wide, bool greatest, int64_t* results) {
+  const Fold& fold = (greatest ? max_folds() : min_folds())[wide];
   const auto keep = greatest ? keep_best_for<true>(wide) : keep_best_for<false>(wide);
   const Source source = sequences.source(number_type(wide));
   for_strips(sequences.stacks(), 1, [&](Strip& strip) {
@@ -184,7 +204,10 @@ void search_columns(const Sequences& sequences, Tag wide, bool greatest, int64_t
       std::fill(lists.begin(), lists.end(), -1);
       std::memset(best, 0, strip.width() * sizeof(double));
       for (Slab slab; strip.next_slab(slab);) {
-        keep(best, lists.data(), window.read(slab.start, slab.count * slab.width), slab);
+        const Piece piece = window.read(slab.start, slab.count * slab.width);
+        if (may_beat(fold, best, piece.values, slab) || std::ranges::min(lists) < 0) {
+          keep(best, lists.data(), piece, slab);
+        }
       }
       for (int64_t& list : lists) list = list < 0 ? 0 : sequences.position_of(list, strip.group());
     }

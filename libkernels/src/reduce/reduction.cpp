@@ -104,9 +104,14 @@ Validity rows_with_elements(const Ranges& rows) {
       const int64_t* const offsets = rows.offsets + start;
       const int64_t count = std::min<int64_t>(64, end - start);
       uint64_t word = 0;
-#pragma GCC unroll 4
-      for (int64_t i = offsets[0] == offsets[count] ? 0 : count; i > 0; --i) {
-        word = 2 * word + (offsets[i] != offsets[i - 1] ? 1 : 0);
+      for (int64_t first = 0; first < count && offsets[first] != offsets[count]; first += 8) {
+        const int64_t last = std::min(first + 8, count);
+        uint64_t byte = 0;
+#pragma GCC unroll 8
+        for (int64_t i = offsets[first] == offsets[last] ? first : last; i > first; --i) {
+          byte = 2 * byte + (offsets[i] != offsets[i - 1] ? 1 : 0);
+        }
+        word |= byte << first;
       }
       block.data<uint64_t>()[start / 64] = word;
     }

@@ -27,14 +27,7 @@ class RowFolder {
         sums_(RowSums::of(fold, source)) {}
 
   int64_t nanoseconds(int64_t elements, int64_t rows) const {
-    const float masking = source_.lane.mask != kAllPresent ? 0.15F : 0;
-    const auto has_gaps = [](const View& view) {
-      return !view.strides.empty() && std::abs(view.strides.back()) > lam_type_itemsize(view.type);
-    };
-    const float gathering = std::ranges::any_of(source_.views, has_gaps) ? 0.3F : 0;
-    return estimate_nanoseconds(elements, fold_.size,
-                                source_.program.nanoseconds() + masking + gathering) +
-           2 * rows;
+    return estimate_nanoseconds(elements, fold_.size, source_.nanoseconds()) + 2 * rows;
   }
 
   /// Rows of one length, as many at a time as a tile holds.
@@ -109,15 +102,16 @@ class RowFolder {
     };
     if (count < 8 * kRun) return fold_.rows(results, tile, offsets, count, elements);
     for (int64_t row = 0, end = 0; row < count; row = end) {
-      const bool is_empty = is_gap(row);
-      while (end < count && is_gap(end) == is_empty) end = std::min(end + kRun, count);
-      std::byte* const own = results + row * fold_.size;
-      if (is_empty) {
-        fill_identity(fold_, own, end - row);
-      } else {
-        fold_.rows(own, tile + (offsets[row] - offsets[0]) * fold_.size, offsets + row, end - row,
-                   offsets[end] - offsets[row]);
-      }
+      while (is_gap(end)) end += kRun;
+      while (end < count && offsets[end + 1] == offsets[end]) ++end;
+      if (end > row) fill_identity(fold_, results + row * fold_.size, end - row);
+      row = end;
+      if (row == count) break;
+      // The gap that ends a run of rows may begin up to kRun earlier than where it is found.
+      while (end < count && !is_gap(end)) end = std::min(end + kRun, count);
+      while (offsets[end - 1] == offsets[end]) --end;
+      fold_.rows(results + row * fold_.size, tile + (offsets[row] - offsets[0]) * fold_.size,
+                 offsets + row, end - row, offsets[end] - offsets[row]);
     }
   }
 
@@ -195,6 +189,15 @@ class RowFolder {
 };
 
 }  // namespace
+
+float Source::nanoseconds() const {
+  const float masking = lane.mask != kAllPresent ? 0.15F : 0;
+  const auto has_gaps = [](const View& view) {
+    return !view.strides.empty() && std::abs(view.strides.back()) > lam_type_itemsize(view.type);
+  };
+  const float gathering = std::ranges::any_of(views, has_gaps) ? 0.3F : 0;
+  return program.nanoseconds() + masking + gathering;
+}
 
 const Machine& Tiles::run(int64_t start, int64_t count, size_t left_out) {
   if (!machine_) {

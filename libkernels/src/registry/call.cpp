@@ -3,14 +3,13 @@
 #include <algorithm>
 #include <string>
 
-#include "engine/apply.hpp"
 #include "engine/arrays.hpp"
-#include "engine/direct.hpp"
 #include "engine/host.hpp"
 #include "engine/numbers.hpp"
 #include "extend/user_kernel.hpp"
 #include "lamina/parts.hpp"
 #include "lamina/support/guard.hpp"
+#include "registry/list_slabs.hpp"
 #include "registry/placement.hpp"
 #include "registry/table.hpp"
 
@@ -79,21 +78,6 @@ void check_argument(const Parameter& parameter, const lam_value& value) {
     if ((kind & kAcceptsNumber) != 0 || (kind == kAcceptsArray && value.data != nullptr)) return;
   }
   check_fully(parameter, value);
-}
-
-/// The commonest calls, such as `a + b`, have no parameters to match. It is null for all others.
-Array call_directly(const lam_function& function, std::span<const lam_value> arguments) {
-  if (!is_plain_operation(function, arguments.size())) return {};
-  const lam_value* operands[kMaxOperands];
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    const lam_value& value = arguments[i];
-    if (value.kind != LAM_VALUE_ARRAY && value.kind != LAM_VALUE_INT &&
-        value.kind != LAM_VALUE_FLOAT) {
-      return {};
-    }
-    operands[i] = &value;
-  }
-  return run_directly(*function.operation, {operands, arguments.size()}, nullptr, true);
 }
 
 [[gnu::cold]] lam_error* error_in(const lam_function& function) noexcept {
@@ -254,19 +238,26 @@ lam_error* lam_function_call(const lam_function* function, const lam_value* argu
   try {
     required_list(results, capacity, "results");
     const auto positional = required_list(arguments, argument_count, "arguments");
-    if (Array result =
-            named_count == 0 && capacity > 0 ? call_directly(*function, positional) : Array()) {
+    const bool may_be_direct = function->directly && named_count == 0 && capacity > 0 &&
+                               function->user_kernels->size() == 0;
+    if (Array result = may_be_direct ? function->directly(positional) : Array()) {
       *results = result.release();
       count = 1;
       return nullptr;
     }
-    Call call(*function, positional, required_list(named, named_count, "named"), capacity);
+    const auto by_name = required_list(named, named_count, "named");
+    Call call(*function, positional, by_name, capacity);
     try {
       // Running out of room must not follow a write to `out`.
       call.expect_results(function->operation ? function->output_count
                                               : std::min<int64_t>(function->output_count, 1));
-      const Device processor = has_device_arrays(call) ? check_placement(call) : Device();
-      if (function->user_kernels->size() == 0 || !call_user_kernel(call)) function->body(call);
+      const bool is_on_host = !has_device_arrays(call);
+      const Device processor = is_on_host ? Device() : check_placement(call);
+      const bool is_done = function->user_kernels->size() > 0
+                               ? call_user_kernel(call)
+                               : function->keeps_rows_apart && is_on_host &&
+                                     call_by_list_slabs(call, positional, by_name);
+      if (!is_done) function->body(call);
       if (processor) call.bring_results(processor);
       const int64_t given = call.result_count();
       call.move_results(results);

@@ -29,13 +29,6 @@ class Call {
   std::span<const lam_value> rest() const noexcept { return rest_; }
 
   const lam_value& value(std::string_view name) const;
-  /// Whether no argument was given from this parameter on.
-  bool has_defaults_from(size_t parameter) const noexcept {
-    for (size_t i = parameter; i < function_.described.size(); ++i) {
-      if (values_[i] != function_.described[i].default_value) return false;
-    }
-    return true;
-  }
   bool is_none(std::string_view name) const { return value(name).kind == LAM_VALUE_NONE; }
   bool flag(std::string_view name) const { return value(name).integer != 0; }
   std::string_view text(std::string_view name) const;

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "engine/apply.hpp"
 #include "extend/user_kernel.hpp"
 #include "lamina/support/guard.hpp"
 
@@ -76,6 +77,8 @@ lam_function::lam_function(Definition definition)
   if (parameters.size() > kMaxParameters) {
     fail(LAM_ERROR_VALUE, "{} has more parameters than the limit of {}", name, kMaxParameters);
   }
+  const auto* const plain_body = body.target<void (*)(Call&)>();
+  is_operation = operation && plain_body != nullptr && *plain_body == call_operation;
   for (const Parameter& item : parameters) {
     described.push_back({sizeof(lam_parameter), item.name, item.flags & ~kDescriptive, item.accepts,
                          item.default_value ? &*item.default_value : nullptr});

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -88,7 +89,19 @@ struct Definition {
   std::shared_ptr<Operation> operation{};  // of an element-wise function
   /// Whether the body may be given arrays on a GPU. It then gives results there, or an error.
   bool on_devices = false;
+  /// Whether each row of its result comes from only that row of the operands, if it is called with
+  /// the axis 1 or has no axis. The result has the rows' lengths, or a value for each row.
+  bool keeps_rows_apart = false;
+  /// The short way for calls without names, which is tried before the arguments are matched or
+  /// checked. It gives what the body would, or null to leave the call to that.
+  std::function<Array(std::span<const lam_value>)> directly{};
 };
+
+/// For a short way: the array that is a call's only argument, or else null.
+inline const lam_array* lone_array(std::span<const lam_value> arguments) {
+  const bool is_lone = arguments.size() == 1 && arguments[0].kind == LAM_VALUE_ARRAY;
+  return is_lone ? static_cast<const lam_array*>(arguments[0].data) : nullptr;
+}
 
 /// A value as Python writes it, or its sort if it is an array or a function.
 std::string describe(const lam_value& value);
@@ -105,6 +118,7 @@ struct lam_function : lamina::Definition {
   std::string usage;
   size_t positional_count = 0;  // without a repeated parameter
   bool is_lasting = false;      // it is the default table's, and so lives for ever
+  bool is_operation = false;    // its body is call_operation
   const lam_function* next_in_bucket = nullptr;
 
   using UserKernels = lamina::AppendList<std::shared_ptr<const lamina::UserKernel>>;

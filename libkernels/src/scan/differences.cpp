@@ -5,6 +5,7 @@
 #include "engine/apply.hpp"
 #include "engine/arrays.hpp"
 #include "engine/output.hpp"
+#include "reduce/slabs.hpp"
 #include "select/gather.hpp"
 
 namespace lamina {
@@ -45,9 +46,7 @@ Array differences_in_lists(Nested& nested) {
                 Picks::runs({starts, nested.levels.back()}));
 }
 
-}  // namespace
-
-Array differences(const Array& x, int32_t axis, const Array& out) {
+Array first_differences(const Array& x, int32_t axis, const Array& out) {
   const Array regular = plain(x);
   const int32_t depth = ragged_depth(regular);
   if (depth == 0 || axis + 1 < depth) return subtract_neighbours(regular, axis, out);
@@ -56,6 +55,71 @@ Array differences(const Array& x, int32_t axis, const Array& out) {
   const Array values = axis < depth ? differences_in_lists(nested)
                                     : subtract_neighbours(nested.values, axis - depth + 1, {});
   return deliver(join(nested.levels, values), out);
+}
+
+bool has_no_elements(const Array& x) {
+  const Array regular = plain(x);
+  return element_count(split(regular, ragged_depth(regular)).values.shape()) == 0;
+}
+
+Array whole_differences(std::span<const Array> parts, int64_t order, int32_t axis,
+                        const Array& out) {
+  Array x = parts.size() > 1 ? call("concat", {Value::arrays(parts)}, {{"axis", axis}}) : parts[0];
+  for (; order > 1; --order) {
+    // Without elements only the axis can still shrink, so a huge order need not be counted down.
+    if (has_no_elements(x)) {
+      x = sliced(x, axis, {order - 1, {}});
+      break;
+    }
+    x = first_differences(x, axis, {});
+  }
+  return first_differences(x, axis, out);
+}
+
+/// The shape of the parts together, if they are strided on the host and fit. Otherwise empty.
+Ints joined_shape(std::span<const Array> parts, int32_t axis) {
+  Ints shape(parts[0].shape());
+  int64_t length = 0;
+  for (const Array& part : parts) {
+    if (!is_strided(part) || processor_of(part) || std::ssize(shape) != part.ndim() ||
+        part.ndim() <= axis) {
+      return {};
+    }
+    shape[axis] = part.shape()[axis];
+    if (shape != Ints(part.shape())) return {};
+    length = checked_add(length, shape[axis]);
+  }
+  shape[axis] = length;
+  return shape;
+}
+
+}  // namespace
+
+Array differences(std::span<const Array> parts, int64_t order, int32_t axis, const Array& out) {
+  const bool has_steps = order > 1 || parts.size() > 1;
+  Ints shape = has_steps ? joined_shape(parts, axis) : Ints();
+  if (shape.empty() || element_count(shape) <= 2 * slab_size() || shape[axis] <= order) {
+    return whole_differences(parts, order, axis, out);
+  }
+  // The steps in between are kept for only a slab at a time, along the longest dimension.
+  const auto dim = static_cast<int32_t>(std::ranges::max_element(shape) - shape.begin());
+  const int64_t overlap = dim == axis ? order : 0;
+  const int64_t step = std::max(slab_size() / (element_count(shape) / shape[dim]), overlap + 1);
+  shape[axis] -= order;
+  Array result;
+  for (int64_t start = 0; start < shape[dim]; start += step) {
+    std::vector<Array> slabs;
+    int64_t first = start;
+    for (const Array& part : parts) {
+      const int64_t end = std::max<int64_t>(first + step + overlap, 0);
+      slabs.push_back(sliced(part, dim, {std::max<int64_t>(first, 0), end}));
+      if (dim == axis) first -= part.shape()[axis];
+    }
+    const Array slab = whole_differences(slabs, order, axis, {});
+    if (!result) result = new_array(slab.dtype().get(), std::span<const int64_t>(shape));
+    sliced(result, dim, {start, start + step}).assign(slab);
+  }
+  return deliver(std::move(result), out);
 }
 
 Array as_edge(const Array& number, const Array& x, int32_t axis, bool last) {

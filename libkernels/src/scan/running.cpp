@@ -1,6 +1,8 @@
 #include "scan/running.hpp"
 
 #include <algorithm>
+#include <functional>
+#include <numeric>
 
 #include "engine/host.hpp"
 #include "lamina/strided.h"
@@ -279,7 +281,7 @@ bool can_hold(const Array& out, const Array& x, Tag tag, std::span<const int64_t
          lam_array_may_overlap(out.get(), x.get()) == 0;
 }
 
-/// Reading in C order would take a cache line for each element, which a blocked copy avoids.
+/// Reading in C order would take a cache line for each element.
 bool is_transposed(const Array& x) {
   if (!is_strided(x) || x.ndim() < 2 || x.shape().back() < 64) return false;
   const int64_t last = std::abs(x.strides().back());
@@ -298,7 +300,21 @@ Array running_values(Accumulation accumulation, const Array& x, std::optional<in
     const Array running = running_on_device(accumulation, x, axes, result, axis.has_value());
     return initial ? with_initial(accumulation, running, axis.value_or(0)) : running;
   }
-  const Reduction reduction(is_transposed(x) ? x.contiguous() : x, axes, true);
+  if (axis && is_transposed(x)) {
+    std::vector<int32_t> order(x.ndim());
+    std::vector<int32_t> back(x.ndim());
+    std::iota(order.begin(), order.end(), 0);
+    const auto distance = [&](int32_t dim) {  // a stretched dimension goes outside
+      return x.strides()[dim] == 0 ? INT64_MAX : std::abs(x.strides()[dim]);
+    };
+    std::ranges::stable_sort(order, std::greater<>(), distance);
+    for (int32_t dim = 0; dim < x.ndim(); ++dim) back[order[dim]] = dim;
+    return running_values(accumulation, x.transpose(order), back[*axis], result, initial, {})
+        .transpose(back);
+  }
+  constexpr int64_t kMostCopied = 1 << 20;
+  const bool copies = is_transposed(x) && element_count(x.shape()) <= kMostCopied;
+  const Reduction reduction(copies ? x.contiguous() : x, axes, true);
   if (initial && reduction.has_stacks()) {
     return with_empty_lists_first(running_values(accumulation, x, axis, result, false, {}), *axis);
   }

@@ -84,6 +84,11 @@ Picks all_sums(const Array& major, const Array& minor, int64_t origin, bool gaps
   return Picks::computed(checked_mul(pairs.rows(), pairs.extent()), formula, gaps);
 }
 
+/// The picks as an array where they lie.
+Array stored(const Picks& picks) {
+  return picks.on_device() ? picks.on_device() : picks.positions();
+}
+
 class Indexing {
  public:
   Indexing(const Array& array, std::span<const AxisIndex> indices, bool adjacent)
@@ -138,30 +143,42 @@ class Indexing {
   // ---- Over fixed dimensions a position is a sum, with a term for each ----
 
   /// The positions that the indices give when all kept dimensions are at 0.
-  Array indexed_terms() const {
-    Array sum;
+  Picks indexed_terms(bool gaps) const {
+    struct Term {
+      Picks picks;
+      int64_t step;
+    };
+    std::vector<Term> terms;
     for (int32_t dim = first_; dim < depth_; ++dim) {
       if (!dims_[dim].indices) continue;
-      Array next = dims_[dim].indices->positions(layout_.levels[dim].extent());
-      const int64_t step = layout_.steps[dim];
-      const Device device = processor_of(layout_.items);
-      if (device && (sum || step != 1 || layout_.origin != 0)) {
-        next = add_terms_on_device(device, sum, next, step, layout_.origin);
-      } else if (sum || step != 1 || layout_.origin != 0) {
-        const Array terms = std::exchange(next, new_positions(count_));
-        const auto* term = data_of<const int64_t>(terms);
-        const auto* before = data_of<const int64_t>(sum);
-        auto* to = data_of<int64_t>(next);
-        for_ranges(count_, 1, [&, origin = layout_.origin](int64_t first, int64_t end) {
-          for (int64_t i = first; i < end; ++i) {
-            const int64_t start = before != nullptr ? before[i] : origin;
-            to[i] = (start | term[i]) < 0 ? kGap : start + term[i] * step;
-          }
-        });
-      }
-      sum = std::move(next);
+      terms.push_back(
+          {dims_[dim].indices->picks(layout_.levels[dim].extent()), layout_.steps[dim]});
     }
-    return sum;
+    if (terms.size() == 1 && terms[0].step == 1 && layout_.origin == 0) return terms[0].picks;
+    if (const Device device = processor_of(layout_.items)) {
+      Array sum;
+      for (const auto& [picks, step] : terms) {
+        sum = add_terms_on_device(device, sum, stored(picks), step, layout_.origin);
+      }
+      return Picks::listed(sum, gaps);
+    }
+    const auto formula = [terms, origin = layout_.origin](int64_t first, std::span<int64_t> sums) {
+      std::ranges::fill(sums, origin);
+      for (size_t done = 0; done < sums.size(); done += kTile) {
+        const std::span some = sums.subspan(done, std::min<size_t>(kTile, sums.size() - done));
+        for (const Term& term : terms) {
+          int64_t room[kTile];
+          const int64_t step = term.step;
+          const int64_t* next =
+              term.picks.read(first + static_cast<int64_t>(done), {room, some.size()});
+          for (int64_t& sum : some) {
+            sum = (sum | *next) < 0 ? kGap : sum + *next * step;
+            ++next;
+          }
+        }
+      }
+    };
+    return Picks::computed(count_, formula, gaps);
   }
 
   /// The positions that the kept dimensions give when all indices are 0.
@@ -192,8 +209,9 @@ class Indexing {
         kept = checked_mul(kept, layout_.levels[dim].extent());
       }
     }
-    const Array indexed = indexed_terms();
-    if (kept == 1) return Picks::listed(indexed, gaps);
+    Picks picks = indexed_terms(gaps);
+    if (kept == 1) return picks;
+    const Array indexed = stored(picks);
     const Array others = kept_terms(kept);
     const Array& major = adjacent_ ? others : indexed;
     const Array& minor = adjacent_ ? indexed : others;

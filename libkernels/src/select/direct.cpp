@@ -1,10 +1,13 @@
 #include "select/direct.hpp"
 
+#include <atomic>
 #include <bit>
+#include <cstdlib>
 #include <cstring>
 
 #include "engine/arrays.hpp"
 #include "engine/line.hpp"
+#include "engine/plan.hpp"
 #include "lamina/support/checked.hpp"
 #include "select/compress.hpp"
 #include "select/moves.hpp"
@@ -12,17 +15,20 @@
 namespace lamina {
 namespace {
 
-/// Past so many elements, threads would help.
+/// The most of a source that a core's own caches hold, more or less.
+constexpr int64_t kNearBytes = 1 << 20;
+/// Past so many bools, threads would help.
 constexpr int64_t kMostElements = 1 << 14;
+/// Up to so many, packing a mask takes longer than reading it.
+constexpr int64_t kFewest = 16;
 
-Line short_line(const lam_array* array) {
-  Line line = Line::of(array);
-  if (line.shape.size() != 1 || line.count > kMostElements) line.count = 0;
-  return line;
+/// Makes `line` that of an array in one dimension, without `?`, and says whether it is one.
+bool take_vector(Line& line, const lam_array* array) {
+  return line.take(array) && !line.is_optional && line.shape.size() == 1;
 }
 
-bool is_dense_mask(const Line& line) {
-  return line && line.tag == LAM_TAG_BOOL && line.stride == 1;
+bool is_short_mask(const Line& line) {
+  return line.tag == LAM_TAG_BOOL && line.stride == 1 && line.count <= kMostElements;
 }
 
 /// A bit for each bool of a dense mask.
@@ -44,38 +50,61 @@ struct Truths {
   uint64_t words[kMostElements / 64];
 };
 
+Array filtered_one_by_one(const Line& source, const Line& mask) {
+  int64_t positions[kFewest];
+  int64_t count = 0;
+  for (int64_t i = 0; i < mask.count; ++i) {
+    positions[count] = i;
+    count += mask.data[i] != std::byte{0} ? 1 : 0;
+  }
+  Array result = new_array(source.type, {count});
+  gather_near(data_of<std::byte>(result), source.data, source.stride, source.stride, source.count,
+              std::span(positions, count));
+  return result;
+}
+
 Array filtered(const Line& source, const Line& mask) {
   const int64_t size = size_of(source.tag);
   if (source.count != mask.count || source.stride != size || size > 8) return {};
+  if (mask.count <= kFewest) return filtered_one_by_one(source, mask);
   const Truths truths(mask);
   Array result = new_array(source.type, {truths.count});
   compress(size, data_of<std::byte>(result), source.data, truths.words, truths.size, truths.count);
   return result;
 }
 
+/// It checks each index as it goes, and does not prefetch.
 Array taken(const Line& source, const Line& indices) {
-  if (!indices.is_dense(number_type(LAM_TAG_INT64))) return {};
-  const std::span positions(reinterpret_cast<const int64_t*>(indices.data), indices.count);
+  if (!indices.is_dense(number_type(LAM_TAG_INT64)) ||
+      source.count * std::abs(source.stride) > kNearBytes) {
+    return {};
+  }
+  const auto* const positions = reinterpret_cast<const int64_t*>(indices.data);
+  const int64_t size = size_of(source.tag);
   Array result = new_array(source.type, {indices.count});
-  return gather_near(data_of<std::byte>(result), source.data, source.stride, size_of(source.tag),
-                     source.count, positions)
-             ? result
-             : Array();
+  std::atomic<bool> fails = false;
+  share_range(indices.count, 64, indices.count, [&](int64_t start, int64_t end) {
+    if (!gather_near(data_of<std::byte>(result) + start * size, source.data, source.stride, size,
+                     source.count, {positions + start, positions + end})) {
+      fails = true;
+    }
+  });
+  return fails ? Array() : result;
 }
 
 }  // namespace
 
 Array select_directly(const lam_array* array, const lam_array* key) {
-  const Line source = short_line(array);
-  const Line picks = source ? short_line(key) : Line();
-  if (!picks) return {};
-  return is_dense_mask(picks) ? filtered(source, picks) : taken(source, picks);
+  Line source;
+  Line picks;
+  if (!take_vector(picks, key) || !take_vector(source, array)) return {};
+  return is_short_mask(picks) ? filtered(source, picks) : taken(source, picks);
 }
 
 Array take_directly(const lam_array* array, const lam_array* indices) {
-  const Line source = short_line(array);
-  const Line picks = source ? short_line(indices) : Line();
-  return picks ? taken(source, picks) : Array();
+  Line source;
+  Line picks;
+  return take_vector(picks, indices) && take_vector(source, array) ? taken(source, picks) : Array();
 }
 
 Array concat_directly(std::span<const lam_array* const> arrays) {
@@ -102,8 +131,8 @@ Array concat_directly(std::span<const lam_array* const> arrays) {
 }
 
 Array find_nonzero_directly(const lam_array* mask) {
-  const Line line = short_line(mask);
-  if (!is_dense_mask(line)) return {};
+  Line line;
+  if (!take_vector(line, mask) || !is_short_mask(line)) return {};
   const Truths truths(line);
   Array result = new_array(number_type(LAM_TAG_INT64), {truths.count});
   auto* to = data_of<int64_t>(result);

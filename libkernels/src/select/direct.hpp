@@ -1,5 +1,5 @@
-// The short ways to select from a small array of one dimension, where planning would take longer
-// than the work. Each gives null if it does not serve its operands, and for any that are at fault.
+// The short ways to select from an array of one dimension that the near caches hold. Each gives
+// null if it does not serve its operands, and for any that are at fault.
 #pragma once
 
 #include <span>

@@ -104,7 +104,7 @@ Array gather(const Array& source, const Picks& picks) {
 
 Array gather(const Array& source, const Array& indices) {
   const Integers integers(indices, "indices", Integers::kWhereTheyAre);
-  return gather(source, Picks::listed(integers.positions(source.length()), integers.optional()));
+  return gather(source, integers.picks(source.length()));
 }
 
 Array gather_or_blank(const Array& source, const Picks& picks) {

@@ -217,10 +217,11 @@ using namespace lamina;
 lam_error* lam_select(const lam_array* array, const lam_selector* key, int64_t count,
                       lam_array** out) {
   return produce(out, [&] {
-    const Array source = Array::borrow(required_handle(array, "array"));
+    required_handle(array, "array");
     const Selectors selectors = required_list(key, count, "key");
-    if (!has_arrays(selectors)) return view_of(source, selectors);
     if (Array result = count == 1 ? select_directly(array, key[0].array) : Array()) return result;
+    const Array source = Array::borrow(array);
+    if (!has_arrays(selectors)) return view_of(source, selectors);
     const ArrayKey parsed(source, selectors);
     return parsed.select(parsed.view(), false).read();
   });

@@ -18,8 +18,8 @@ Validity gather_bits(const Validity& source, int64_t width, const Picks& picks);
 /// wins, and gaps are skipped. All that can fail comes before the first write.
 void scatter_bytes(const Array& target, const Picks& picks, const std::byte* from, int64_t stride);
 
-/// Packs some of `count` items of `size` bytes that lie in a core's own caches. It stops with false
-/// at a position that is negative or past the last.
+/// Packs some of `count` items of `size` bytes without prefetching, as suits those in the caches.
+/// It stops with false at a position that is negative or past the last.
 bool gather_near(std::byte* to, const std::byte* from, int64_t stride, int64_t size, int64_t count,
                  std::span<const int64_t> positions);
 

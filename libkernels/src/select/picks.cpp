@@ -162,6 +162,14 @@ Picks Picks::computed(int64_t count, Formula formula, bool gaps) {
   return picks;
 }
 
+Picks Picks::checked(int64_t count, Formula formula, bool gaps) {
+  constexpr int64_t kMostKept = 1 << 20;
+  Picks picks = computed(count, std::move(formula), gaps);
+  if (count <= kMostKept) return listed(picks.positions(), gaps);
+  picks.for_tiles(kTile, 1, [](int64_t, std::span<const int64_t>) {});
+  return picks;
+}
+
 Picks Picks::within_reach(Device processor) const {
   if (processor_of(owner_) == processor) return *this;
   if (runs_) return listed(positions_of_runs(*runs_, processor), gaps_);
@@ -172,8 +180,7 @@ void Picks::visit_range(int64_t first, int64_t end, int64_t size, const Visitor&
   int64_t tile[kTile];
   for (; first < end; first += size) {
     const auto count = static_cast<size_t>(std::min(size, end - first));
-    if (formula_) formula_(first, {tile, count});
-    visit(first, {formula_ ? tile : listed_ + first, count});
+    visit(first, {read(first, {tile, count}), count});
   }
 }
 

@@ -61,7 +61,8 @@ class Mask {
 /// Positions that are in range or kGap. They are made a tile at a time, so most are never stored.
 class Picks {
  public:
-  /// Writes the picks from the `first`th on. It is called on many threads, and cannot fail.
+  /// Writes the picks from the `first`th on. It is called on many threads; only `checked` lets it
+  /// fail.
   using Formula = std::function<void(int64_t first, std::span<int64_t> positions)>;
   using Visitor = std::function<void(int64_t first, std::span<const int64_t> positions)>;
 
@@ -78,6 +79,8 @@ class Picks {
   static Picks masked(const Mask& mask);
   static Picks runs(const Runs& runs, bool gaps = false);
   static Picks computed(int64_t count, Formula formula, bool gaps = false);
+  /// For a formula that may throw. All the picks are made at once, and kept unless they are many.
+  static Picks checked(int64_t count, Formula formula, bool gaps = false);
 
   int64_t count() const { return count_; }
   bool gaps() const { return gaps_; }
@@ -93,6 +96,11 @@ class Picks {
   /// Visits tiles of `size` picks, at most kTile, on several threads. They must lie on the host.
   void for_tiles(int64_t size, float nanoseconds_each, const Visitor& visit) const;
   void for_tiles_in_order(const Visitor& visit) const;
+  /// Those from the `first`th on, where they lie or else in `room`. They must lie on the host.
+  const int64_t* read(int64_t first, std::span<int64_t> room) const {
+    if (formula_) formula_(first, room);
+    return formula_ ? room.data() : listed_ + first;
+  }
   /// All of them, as a new array where they lie.
   Array positions() const;
 

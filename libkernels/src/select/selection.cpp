@@ -84,22 +84,28 @@ Selection select_in_lists(const Array& array, const Array& indices, int32_t axis
       return {std::move(levels), std::move(from.values), Picks::listed(found, integers.optional())};
     }
   }
-  const Integers here = integers.fetched();  // from a GPU, only to name the fault
-  const Array positions = new_positions(item_count(levels));
-  for_ranges(lists.items(), 2 * static_cast<float>(width), [&](int64_t first, int64_t end) {
-    int64_t* to = data_of<int64_t>(positions) + first * width;
-    for_list_parts(
-        lists, first, end - first, [&](int64_t row, int64_t, int64_t skip, int64_t count) {
-          const int64_t start = source.start(outer.position(0, row));
-          const int64_t length = source.length(outer.position(0, row));
-          int64_t at = (wanted.start(outer.position(1, row)) + skip) * width;
-          for (int64_t lane = 0, stop = at + count * width; at < stop; ++at) {
-            *to++ = here.present(at) ? (start + here.position(at, length)) * width + lane : kGap;
-            if (++lane == width) lane = 0;
-          }
-        });
-  });
-  return {std::move(levels), std::move(from.values), Picks::listed(positions, integers.optional())};
+  // From a GPU they are fetched only to name the fault.
+  const auto formula = [here = integers.fetched(), lists, outer, source, wanted, width](
+                           int64_t first, std::span<int64_t> positions) {
+    const int64_t end = first + std::ssize(positions);
+    const int64_t item = first / width;
+    const auto write = [&](int64_t row, int64_t done, int64_t skip, int64_t count) {
+      const int64_t start = source.start(outer.position(0, row));
+      const int64_t length = source.length(outer.position(0, row));
+      const int64_t begin = (item + done) * width;
+      const int64_t shift = (wanted.start(outer.position(1, row)) + skip) * width - begin;
+      const int64_t stop = std::min(begin + count * width, end);
+      for (int64_t i = std::max(begin, first), lane = i - begin; i < stop; ++i) {
+        const int64_t at = i + shift;
+        positions[i - first] =
+            here.present(at) ? (start + here.position(at, length)) * width + lane : kGap;
+        if (++lane == width) lane = 0;
+      }
+    };
+    for_list_parts(lists, item, ceil_div(end, width) - item, write);
+  };
+  Picks picks = Picks::checked(item_count(levels), formula, integers.optional());
+  return {std::move(levels), std::move(from.values), std::move(picks)};
 }
 
 std::vector<Array> find_nonzero(const Array& numbers) {

@@ -27,7 +27,8 @@ std::vector<KeyColumn> key_columns(const Array& items, bool marks_all = false);
 class Presence {
  public:
   explicit Presence(const Array& values)
-      : bits_(validity(values)), bitmap_(bits_.bitmap ? bits_.bitmap.data<uint8_t>() : nullptr) {}
+      : bits_(has_optional_dtype(values) ? validity(values) : Validity()),
+        bitmap_(bits_.bitmap ? bits_.bitmap.data<uint8_t>() : nullptr) {}
 
   bool optional() const { return bitmap_ != nullptr; }
   const Validity& bits() const { return bits_; }

@@ -10,7 +10,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "engine/vectors-inl.hpp"
+#include "sort/network-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace lamina::HWY_NAMESPACE {
@@ -105,16 +105,6 @@ void network(K* rows, int64_t length) {
   }
 }
 
-/// Exchanges the odd groups of `Size` lanes of x with the even ones of y.
-template <size_t Size, class V, size_t... Lane>
-HWY_INLINE void exchange_lanes(V& x, V& y, std::index_sequence<Lane...> /*lanes*/) {
-  constexpr size_t kLanes = sizeof...(Lane);
-  const V low =
-      __builtin_shufflevector(x, y, ((Lane & Size) != 0 ? kLanes + Lane - Size : Lane)...);
-  y = __builtin_shufflevector(x, y, ((Lane & Size) != 0 ? kLanes + Lane : Lane + Size)...);
-  x = low;
-}
-
 /// The side of the squares in which rows are interleaved.
 template <class K>
 constexpr int64_t kSide = std::min<int64_t>(4, kVectorBytes / sizeof(K));
@@ -181,8 +171,9 @@ void sort_batch(const ShortRow<K>* given, int64_t count) {
 }
 
 template <class K>
-constexpr KeyLoops<K> kLoops{bounds<K>,  encode_floats<K>, decode_floats<K>, flip_keys<K>,
-                             replace<K>, find_bins<K>,     sort_batch<K>};
+constexpr KeyLoops<K> kLoops{bounds<K>,     encode_floats<K>, decode_floats<K>,
+                             flip_keys<K>,  replace<K>,       find_bins<K>,
+                             sort_batch<K>, Bitonic<K>::sort, Bitonic<K>::kLongest};
 
 }  // namespace
 }  // namespace lamina::HWY_NAMESPACE

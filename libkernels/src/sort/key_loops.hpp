@@ -79,8 +79,8 @@ enum : uint32_t { kSawNan = 1, kSawNegativeZero = 2 };
 /// How many rows a sorting network takes at once: a cache line's worth.
 template <class K>
 inline constexpr int64_t kNetworkRows = 64 / sizeof(K);
-/// The most keys in each.
-inline constexpr int64_t kLongestBatched = 512;
+/// The most keys in each. A longer row is quicker through a network of its own.
+inline constexpr int64_t kLongestBatched = 128;
 
 /// Keys, and where they are to lie when sorted, which may be the same place.
 template <class K>
@@ -102,6 +102,9 @@ struct KeyLoops {
   void (*find_bins)(Binning<K> binning, const K* keys, int64_t count, uint32_t* bins);
   /// Sorts at most kNetworkRows rows, none empty, in the time of the longest.
   void (*sort_batch)(const ShortRow<K>* rows, int64_t count);
+  /// Sorts one row that is not empty, of at most `longest_alone` keys. The places may be one.
+  void (*sort_row)(const K* from, K* to, int64_t length);
+  int64_t longest_alone;
 };
 
 /// Those of the SIMD target in use.

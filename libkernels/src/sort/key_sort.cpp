@@ -10,8 +10,6 @@
 namespace lamina {
 namespace {
 
-/// The longest row for the network if there are too few like it to fill the lanes.
-constexpr int64_t kLongestAlone = 96;
 /// Neighbouring bins go through the network together, up to this length.
 constexpr int64_t kRun = 32;
 /// From this length on, a row is worth several threads.
@@ -59,7 +57,7 @@ class Batches {
     const int shift = static_cast<int>(std::bit_width(last | 16)) - 3;
     return 4 * (shift - 2) + (last >> shift);
   }
-  static constexpr size_t kClasses = 24;
+  static constexpr size_t kClasses = 16;
   static_assert(kLongestBatched == 16 << (kClasses / 4 - 1));
 
   void flush(size_t size_class) {
@@ -133,7 +131,8 @@ template <class K>
 template <class K>
 void sort_alone(const Stretch<K>& stretch, Batches<K>& batches) {
   const auto [keys, other, home, count] = stretch;
-  if (count <= kLongestAlone) return batches.add(keys, home, count);
+  if (count <= kLongestBatched) return batches.add(keys, home, count);
+  if (count <= key_loops<K>().longest_alone) return key_loops<K>().sort_row(keys, home, count);
   const Binning<K> binning(key_loops<K>().bounds(keys, count), count);
   if (binning.bins() == 1) {
     std::fill_n(home, count, binning.key_of(0));
@@ -237,7 +236,8 @@ KeyBounds<K> bounds_of(const K* keys, int64_t count) {
 template <class K>
 void sort_rows(K* keys, const Ranges& rows) {
   const int64_t shared = least_shared(rows.total());
-  const int64_t longest_batched = rows.count >= kNetworkRows<K> ? kLongestBatched : kLongestAlone;
+  const KeyLoops<K>& loops = key_loops<K>();
+  const int64_t longest_batched = rows.count >= kNetworkRows<K> ? kLongestBatched : 1;
   for_row_spans(rows, kNanosecondsEach, [&](int64_t first, int64_t last) {
     Batches<K> batches;
     Scratch<K> spare;
@@ -247,6 +247,8 @@ void sort_rows(K* keys, const Ranges& rows) {
       const int64_t length = rows.length(row);
       if (length <= longest_batched) {
         batches.add(start, start, length);
+      } else if (length <= loops.longest_alone) {
+        loops.sort_row(start, start, length);
       } else if (length < shared && !sort_monotone(start, length)) {
         if (length > room) spare = Scratch<K>(room = length);
         sort_alone<K>({start, spare.data(), start, length}, batches);

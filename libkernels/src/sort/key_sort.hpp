@@ -2,14 +2,15 @@
 //
 // Long rows are distributed into bins by their leading bits, which takes linear time on any input.
 // That needs a second buffer, so the longest rows are first parted in place.
-// Short rows and bins go through a sorting network, several at once, one in each SIMD lane.
+// Bins and short rows go through a sorting network: alone, or if there are many very short ones,
+// several at once, one in each SIMD lane.
 #pragma once
 
 #include <cstdint>
 #include <span>
 
 #include "reduce/passes.hpp"
-#include "sort/key_loops.hpp"
+#include "sort/keys.hpp"
 
 namespace lamina {
 
@@ -26,11 +27,16 @@ void sort_rows(K* keys, const Ranges& rows);
 void argsort_rows(const int64_t* keys, const Ranges& rows, int64_t* order,
                   uint8_t* is_first = nullptr);
 
+/// The same, which writes the positions in the place of the keys.
+void argsort_in_place(const NumberKeys<int64_t>& keys, const Ranges& rows);
+
 /// From this length on, selecting is quicker than sorting.
 inline constexpr int64_t kLeastSelected = 1024;
 
-/// The keys that would be at `rank` and the next few places if all were sorted.
+/// The keys that would be at `rank` and the next few places if the `count` from `start` on were
+/// sorted. Returns the kSaw bits of those.
 template <class K>
-void select_keys(const K* keys, int64_t count, int64_t rank, std::span<K> selected);
+uint32_t select_keys(const KeyMaker<K>& maker, int64_t start, int64_t count, int64_t rank,
+                     std::span<K> selected);
 
 }  // namespace lamina

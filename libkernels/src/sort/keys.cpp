@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "lamina/strided.h"
+#include "select/moves.hpp"
 #include "sort/groups.hpp"
 #include "sort/key_sort.hpp"
 #include "sort/work.hpp"
@@ -111,39 +112,87 @@ Array order_keys(const Array& items, const KeyOptions& options) {
 }
 
 template <class K>
-NumberKeys<K>::NumberKeys(const Array& column, Tag tag, bool descending)
-    : tag_(holding_tag<K>(tag)),
+KeyMaker<K>::KeyMaker(const Array& column, Tag tag, bool descending)
+    : column_(column),
+      numbers_(data_of<const std::byte>(column)),
+      stride_(column.strides()[0]),
+      size_(column.shape()[0]),
+      tag_(holding_tag<K>(tag)),
       flip_((descending ? ~K{0} : 0) ^ (is_unsigned(tag_) ? kLeastKey<K> : 0)),
-      array_(new_array(number_type(tag_), column.shape())),
-      presence_(column) {
+      presence_(column) {}
+
+template <class K>
+uint32_t KeyMaker<K>::encode(K* keys, int64_t count) const {
   const KeyLoops<K>& loops = key_loops<K>();
-  const lam_type* const type = lam_array_dtype(column.get());
-  const auto* const numbers = data_of<const std::byte>(column);
-  const int64_t stride = column.strides()[0];
+  if (!is_float(tag_)) {
+    if (flip_ != 0) loops.flip(keys, count, flip_);
+    return 0;
+  }
+  const uint32_t seen = loops.encode_floats(keys, count, flip_);
+  if ((seen & kSawNan) != 0 && nan_key_ != kGreatestKey<K>) {
+    loops.replace(keys, count, kGreatestKey<K>, nan_key_);
+  }
+  return seen;
+}
+
+template <class K>
+uint32_t KeyMaker<K>::make(int64_t start, int64_t count, K* keys) const {
+  lam_convert(number_type(tag_), keys, sizeof(K), lam_array_dtype(column_.get()),
+              numbers_ + start * stride_, stride_, count);
+  if (!presence_.optional()) return encode(keys, count);
+  uint64_t mask[(kTile + kTileSlack) / 64] = {};
+  lam_bits_read(mask, presence_.bits().bitmap.data(), presence_.bits().offset + start, 1, count);
+  const auto fill = [&, bytes = reinterpret_cast<std::byte*>(keys)](K filler) {
+    tile_loops().fill_missing(sizeof(K), bytes, bytes, mask, &filler, count);
+  };
+  if (is_float(tag_)) fill(0);
+  const uint32_t seen = encode(keys, count);
+  fill(missing_key_);
+  return seen;
+}
+
+template <class K>
+void KeyMaker<K>::pick(std::span<const int64_t> positions, K* keys) const {
+  const lam_type* const type = lam_array_dtype(column_.get());
+  const int64_t each = lam_type_itemsize(type);
+  alignas(kCacheLine) std::byte numbers[kTile * sizeof(int64_t)];
+  gather_near(numbers, numbers_, stride_, each, size_, positions);
+  lam_convert(number_type(tag_), keys, sizeof(K), type, numbers, each, std::ssize(positions));
+  encode(keys, std::ssize(positions));
+  for (size_t i = 0; presence_.optional() && i < positions.size(); ++i) {
+    if (!presence_(positions[i])) keys[i] = missing_key_;
+  }
+}
+
+template <class K>
+void KeyMaker<K>::decode(K* keys, int64_t count) const {
+  if (!is_float(tag_) && flip_ == 0) return;
+  const auto loop = is_float(tag_) ? key_loops<K>().decode_floats : key_loops<K>().flip;
+  for_spans(count, 1, [&](int64_t begin, int64_t end) { loop(keys + begin, end - begin, flip_); });
+}
+
+template <class K>
+NumberKeys<K>::NumberKeys(const Array& column, Tag tag, bool descending)
+    : KeyMaker<K>(column, tag, descending),
+      array_(new_array(number_type(this->tag()), {this->size()})) {
   K* const keys = data();
   std::atomic<uint32_t> seen = 0;
-  for_spans(column.shape()[0], 1, [&](int64_t begin, int64_t end) {
+  for_spans(this->size(), 1, [&](int64_t begin, int64_t end) {
     uint32_t bits = 0;
     for (; begin < end; begin += kTile) {
-      const int64_t count = std::min(kTile, end - begin);
-      lam_convert(number_type(tag_), keys + begin, sizeof(K), type, numbers + begin * stride,
-                  stride, count);
-      if (is_float(tag_)) {
-        bits |= loops.encode_floats(keys + begin, count, flip_);
-      } else if (flip_ != 0) {
-        loops.flip(keys + begin, count, flip_);
-      }
+      bits |= this->make(begin, std::min(kTile, end - begin), keys + begin);
     }
-    seen |= bits;
+    if (bits != 0) seen |= bits;
   });
   seen_ = seen;
 }
 
 template <class K>
 bool NumberKeys<K>::place_tail(bool nans_apart) {
-  const int64_t size = array_.shape()[0];
+  const int64_t size = this->size();
+  const Presence& present = this->presence();
   const bool has_nans = saw(kSawNan);
-  if (!has_nans && presence_.count(0, size) == size) return true;
+  if (!has_nans && present.count(0, size) == size) return true;
   // No float has the least key, so that can mark the NaNs.
   K* const keys = data();
   std::vector<K> parts(part_count(size, 1), kLeastKey<K>);
@@ -151,35 +200,31 @@ bool NumberKeys<K>::place_tail(bool nans_apart) {
     for (; begin < end; begin += kTile) {
       const int64_t count = std::min(kTile, end - begin);
       if (has_nans) key_loops<K>().replace(keys + begin, count, kGreatestKey<K>, kLeastKey<K>);
-      for_missing(presence_, begin, count, [&](int64_t i) { keys[i] = kLeastKey<K>; });
+      for_missing(present, begin, count, [&](int64_t i) { keys[i] = kLeastKey<K>; });
       parts[part] = std::max(parts[part], key_loops<K>().bounds(keys + begin, count).greatest);
     }
   });
   K last = *std::max_element(parts.begin(), parts.end());
   const bool has_room = last < kGreatestKey<K>;
-  if (has_nans) nan_key_ = ++last;
+  if (has_nans) this->nan_key_ = ++last;
+  const K first_nan = this->nan_key_;
   if (has_nans && nans_apart) last += static_cast<K>(size);
-  const K missing = has_room ? last + 1 : last;
+  const K missing = this->missing_key_ = has_room ? last + 1 : last;
   for_spans(size, 1, [&](int64_t begin, int64_t end) {
     for (; begin < end; begin += kTile) {
       const int64_t count = std::min(kTile, end - begin);
-      for_missing(presence_, begin, count, [&](int64_t i) { keys[i] = missing; });
+      for_missing(present, begin, count, [&](int64_t i) { keys[i] = missing; });
       for (int64_t i = begin; has_nans && nans_apart && i < begin + count; ++i) {
-        if (keys[i] == kLeastKey<K>) keys[i] = nan_key_ + static_cast<K>(i);
+        if (keys[i] == kLeastKey<K>) keys[i] = first_nan + static_cast<K>(i);
       }
-      if (has_nans) key_loops<K>().replace(keys + begin, count, kLeastKey<K>, nan_key_);
+      if (has_nans) key_loops<K>().replace(keys + begin, count, kLeastKey<K>, first_nan);
     }
   });
   return has_room;
 }
 
-template <class K>
-void NumberKeys<K>::decode(K* keys, int64_t count) const {
-  if (!is_float(tag_) && flip_ == 0) return;
-  const auto loop = is_float(tag_) ? key_loops<K>().decode_floats : key_loops<K>().flip;
-  for_spans(count, 1, [&](int64_t begin, int64_t end) { loop(keys + begin, end - begin, flip_); });
-}
-
+template class KeyMaker<int32_t>;
+template class KeyMaker<int64_t>;
 template class NumberKeys<int32_t>;
 template class NumberKeys<int64_t>;
 

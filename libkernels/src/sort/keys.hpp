@@ -2,7 +2,9 @@
 // keys, which compare as they do. All NaNs have one key, and so have both zeros.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <span>
 
 #include "sort/columns.hpp"
 #include "sort/key_loops.hpp"
@@ -19,36 +21,72 @@ struct KeyOptions {
 /// Only keys of one call can be compared.
 Array order_keys(const Array& items, const KeyOptions& options = {});
 
-/// A column of real numbers as keys of the type K, which is at least as wide.
+/// Makes keys of the type K, which is at least as wide, for a column of real numbers. Keys of one
+/// tag can be compared across columns. NaN and missing values have the greatest key.
 template <class K>
-class NumberKeys {
+class KeyMaker {
  public:
-  /// The numbers are compared as `tag`. So far keys of one tag can be compared across columns, a
-  /// NaN has the greatest key, and a missing value any.
-  NumberKeys(const Array& column, Tag tag, bool descending = false);
+  /// The numbers are compared as `tag`.
+  KeyMaker(const Array& column, Tag tag, bool descending = false);
 
-  /// Gives NaN and missing values the keys that follow all others. It leaves no gap, so that the
-  /// keys still spread over bins. False if missing values have to share the greatest key.
-  bool place_tail(bool nans_apart = false);
-
-  /// The type that the keys are held in, and decode to.
+  int64_t size() const { return size_; }
+  /// The type that keys decode to.
   Tag tag() const { return tag_; }
-  const Array& array() const { return array_; }
-  K* data() const { return data_of<K>(array_); }
   const Presence& presence() const { return presence_; }
-  bool saw(uint32_t bits) const { return (seen_ & bits) != 0; }
-  K nan_key() const { return nan_key_; }
+
+  /// The keys of at most kTile neighbours. Returns the kSaw bits of those that are present.
+  uint32_t make(int64_t start, int64_t count, K* keys) const;
+  /// The keys at so many positions at most, which are in range.
+  void pick(std::span<const int64_t> positions, K* keys) const;
+  /// Calls `visit(first, keys)` for each tile of a range, and returns the kSaw bits.
+  uint32_t for_tiles(int64_t begin, int64_t end, const auto& visit) const {
+    uint32_t seen = 0;
+    for (K keys[kTile]; begin < end; begin += kTile) {
+      const int64_t count = std::min(kTile, end - begin);
+      seen |= make(begin, count, keys);
+      visit(begin, std::span<const K>(keys, count));
+    }
+    return seen;
+  }
 
   /// Turns keys into numbers of `tag()`, in place. The greatest key gives a NaN if ascending.
   void decode(K* keys, int64_t count) const;
+  K nan_key() const { return nan_key_; }
+
+ protected:
+  K nan_key_ = kGreatestKey<K>;
+  K missing_key_ = kGreatestKey<K>;
 
  private:
+  uint32_t encode(K* keys, int64_t count) const;
+
+  Array column_;
+  const std::byte* numbers_;
+  int64_t stride_;
+  int64_t size_;
   Tag tag_;
   K flip_;
-  Array array_;
   Presence presence_;
+};
+
+/// All the keys of such a column, in an array of `tag()`.
+template <class K>
+class NumberKeys : public KeyMaker<K> {
+ public:
+  NumberKeys(const Array& column, Tag tag, bool descending = false);
+
+  /// Gives NaN and missing values the keys that follow all others. It leaves no gap, so that the
+  /// keys still spread over bins. False if missing values have to share the greatest key. Unless
+  /// `nans_apart`, the keys that are made later are the same.
+  bool place_tail(bool nans_apart = false);
+
+  const Array& array() const { return array_; }
+  K* data() const { return data_of<K>(array_); }
+  bool saw(uint32_t bits) const { return (seen_ & bits) != 0; }
+
+ private:
+  Array array_;
   uint32_t seen_ = 0;
-  K nan_key_ = kGreatestKey<K>;
 };
 
 }  // namespace lamina

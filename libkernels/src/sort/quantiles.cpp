@@ -1,14 +1,15 @@
 // median and quantile.
 #include <cmath>
 #include <numeric>
+#include <optional>
 
 #include "engine/apply.hpp"
 #include "reduce/reduction.hpp"
+#include "reduce/slabs.hpp"
 #include "sort/functions.hpp"
 #include "sort/key_sort.hpp"
 #include "sort/keys.hpp"
 #include "sort/lanes.hpp"
-#include "sort/slabs.hpp"
 #include "sort/work.hpp"
 
 namespace lamina {
@@ -41,14 +42,42 @@ double interpolate(double low, double high, double fraction, Method method) {
   return fraction < 0.5 ? low + distance * fraction : high - distance * (1 - fraction);
 }
 
-/// For each q and then each lane. A lane without elements gives NaN, or an integer of no meaning.
+/// The keys of rows by their ranks. Unless few are wanted, all are sorted.
 template <class K>
-Array quantiles_of(const Lanes& lanes, std::span<const double> qs, Method method) {
-  const Ranges& rows = lanes.rows();
-  NumberKeys<K> keys(lanes.values(), tag_of(lanes.values()));
-  keys.place_tail();
-  const bool selects = qs.size() <= 3 && rows.total() >= kLeastSelected * rows.count;
-  if (!selects) sort_rows(keys.data(), rows);
+class Ranking {
+ public:
+  Ranking(const Array& values, const Ranges& rows, size_t wanted)
+      : rows_(rows), maker_(values, tag_of(values)) {
+    // A row that is longer than a slab is worth more passes, so as not to be stored.
+    const size_t most = rows.total() > 2 * slab_size() && rows.count == 1 ? 6 : 3;
+    if (wanted <= most && rows.total() >= kLeastSelected * rows.count) return;
+    sorted_.emplace(values, tag_of(values)).place_tail();
+    sort_rows(sorted_->data(), rows);
+  }
+
+  const KeyMaker<K>& keys() const { return maker_; }
+
+  /// Reads keys of a row with `present` numbers, from a rank on. False if it has a NaN.
+  bool read(int64_t row, int64_t present, int64_t rank, std::span<K> keys) const {
+    const int64_t start = rows_.at(row);
+    if (!sorted_) return (select_keys(maker_, start, rows_.length(row), rank, keys) & kSawNan) == 0;
+    const K* const lane = sorted_->data() + start;
+    for (K& key : keys) key = lane[rank++];
+    return !sorted_->saw(kSawNan) || lane[present - 1] != sorted_->nan_key();
+  }
+
+ private:
+  const Ranges& rows_;
+  KeyMaker<K> maker_;
+  std::optional<NumberKeys<K>> sorted_;
+};
+
+/// For each q and then each row. A row without elements gives NaN, or an integer of no meaning.
+template <class K>
+Array quantiles_of(const Array& values, const Ranges& rows, std::span<const double> qs,
+                   Method method) {
+  const Ranking<K> ranking(values, rows, qs.size());
+  const KeyMaker<K>& keys = ranking.keys();
 
   const int64_t size = checked_mul(std::ssize(qs), rows.count);
   const Array ends = new_array(number_type(keys.tag()), {checked_mul(size, 2)});
@@ -56,31 +85,21 @@ Array quantiles_of(const Lanes& lanes, std::span<const double> qs, Method method
   K* const highs = lows + size;
   Array results = new_array(number_type(LAM_TAG_FLOAT64), {size});
   auto* const fractions = data_of<double>(results);
-  const bool has_nans = keys.saw(kSawNan);
-  for_row_spans(rows, 2, [&, all = keys.data()](int64_t first, int64_t last) {
+  for_row_spans(rows, 2, [&](int64_t first, int64_t last) {
     for (int64_t row = first; row < last; ++row) {
-      const std::span<const K> lane(all + rows.at(row), rows.length(row));
       const int64_t count = keys.presence().count(rows.at(row), rows.length(row));
-      const bool is_nan =
-          has_nans && count > 0 &&
-          (selects ? std::find(lane.begin(), lane.end(), keys.nan_key()) != lane.end()
-                   : lane[count - 1] == keys.nan_key());
+      bool has_value = count > 0;
       int64_t i = row;
       for (const double q : qs) {
         K pair[2] = {kGreatestKey<K>, kGreatestKey<K>};
-        fractions[i] = NAN;
-        if (count > 0 && !is_nan) {
+        if (has_value) {
           const Place place(q, count, method);
           const size_t needed = place.fraction > 0 ? 2 : 1;
-          if (selects) {
-            select_keys(lane.data(), std::ssize(lane), place.rank, std::span(pair, needed));
-          } else {
-            pair[0] = lane[place.rank];
-            pair[1] = lane[place.rank + needed - 1];
-          }
+          has_value = ranking.read(row, count, place.rank, {pair, needed});
           fractions[i] = place.fraction;
         }
-        lows[i] = pair[0];
+        if (!has_value) fractions[i] = NAN;
+        lows[i] = has_value ? pair[0] : kGreatestKey<K>;
         highs[i] = pair[1];
         i += rows.count;
       }
@@ -98,6 +117,23 @@ Array quantiles_of(const Lanes& lanes, std::span<const double> qs, Method method
   return results;
 }
 
+/// The same, as numbers of the type `result`, a slab of the lanes at a time.
+Array quantiles_of_lanes(const Lanes& lanes, std::span<const double> qs, Method method,
+                         Tag result) {
+  const Ranges& rows = lanes.rows();
+  const auto of_slab =
+      size_of(tag_of(lanes.values())) == 8 ? quantiles_of<int64_t> : quantiles_of<int32_t>;
+  if (rows.total() <= slab_size())
+    return convert(of_slab(lanes.values(), rows, qs, method), result);
+  Array all = new_array(number_type(result), {std::ssize(qs), rows.count});
+  for_row_slabs(rows, [&](int64_t first, const Ranges& some) {
+    const Array part = of_slab(values_of_slab(lanes.values(), rows, first, some), some, qs, method);
+    all(Slice{}, Slice{first, first + some.count})
+        .assign(convert(part, result).reshape({std::ssize(qs), some.count}));
+  });
+  return all;
+}
+
 std::vector<Array> reduce_slab(const Call& call, const Array& x, const AxisSet& axes,
                                std::span<const double> qs, Method method) {
   const Tag tag = tag_of(x);
@@ -110,10 +146,8 @@ std::vector<Array> reduce_slab(const Call& call, const Array& x, const AxisSet& 
   const Lanes lanes(x, axes);
   Ints shape(lanes.shape());
   shape.insert_at(0, std::ssize(qs));
-  const Array all = convert(size_of(tag) == 8 ? quantiles_of<int64_t>(lanes, qs, method)
-                                              : quantiles_of<int32_t>(lanes, qs, method),
-                            result)
-                        .reshape(std::span<const int64_t>(shape));
+  const Array all =
+      quantiles_of_lanes(lanes, qs, method, result).reshape(std::span<const int64_t>(shape));
   std::vector<Array> results;
   for (size_t i = 0; i < qs.size(); ++i) {
     results.push_back(reduction.finish(all[i], true, call.flag("keepdims")));
@@ -176,7 +210,8 @@ void add_quantiles(Table& table) {
        .parameters = {x, axis, keepdims, skip_missing, out_parameter()},
        .body = median,
        .kernels = kernels,
-       .flags = LAM_FUNCTION_REDUCTION});
+       .flags = LAM_FUNCTION_REDUCTION,
+       .keeps_rows_apart = true});
   table.add({.name = "quantile",
              .family = "reductions",
              .description =

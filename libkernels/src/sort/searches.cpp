@@ -5,11 +5,10 @@
 #include "engine/apply.hpp"
 #include "engine/host.hpp"
 #include "lamina/strided.h"
-#include "select/gather.hpp"
+#include "select/picks.hpp"
 #include "sort/functions.hpp"
 #include "sort/groups.hpp"
-#include "sort/key_sort.hpp"
-#include "sort/keys.hpp"
+#include "sort/key_search.hpp"
 #include "sort/lanes.hpp"
 
 namespace lamina {
@@ -128,45 +127,6 @@ class Comparer {
   bool nans_equal_;
 };
 
-/// How many of `count` things satisfy `precedes`, which holds for the first ones only.
-int64_t partition_point(int64_t count, const auto& precedes) {
-  int64_t low = 0;
-  while (low < count) {
-    const int64_t middle = low + (count - low) / 2;
-    if (precedes(middle)) {
-      low = middle + 1;
-    } else {
-      count = middle;
-    }
-  }
-  return low;
-}
-
-/// For each sought key, how many of the sorted ones are less, or with `right` not greater. Several
-/// searches advance together and without branches, so that their cache misses overlap.
-void search_keys(std::span<const int64_t> sorted, std::span<const int64_t> sought, bool right,
-                 int64_t* places) {
-  constexpr size_t kTogether = 16;
-  for (size_t first = 0; first < sought.size(); first += kTogether) {
-    const size_t count = std::min(kTogether, sought.size() - first);
-    int64_t limits[kTogether] = {};
-    int64_t lows[kTogether] = {};
-    for (size_t i = 0; i < count; ++i) {
-      limits[i] = sought[first + i] + (right && sought[first + i] < kGreatestKey<int64_t>);
-    }
-    for (auto left = std::ssize(sorted); left > 0; left /= 2) {
-      const int64_t* const middle = sorted.data() + left / 2;
-      const int64_t step = left - left / 2;
-      for (size_t i = 0; i < kTogether; ++i)
-        lows[i] += -int64_t{middle[lows[i]] < limits[i]} & step;
-    }
-    for (size_t i = 0; i < count; ++i) {
-      const bool is_last = right && sought[first + i] == kGreatestKey<int64_t>;
-      places[first + i] = is_last ? std::ssize(sorted) : lows[i];
-    }
-  }
-}
-
 /// A host number takes the type of the other operand if that holds it, as in a comparison.
 Array operand(const Call& call, std::string_view name, std::string_view other) {
   const lam_value& value = call.value(name);
@@ -222,21 +182,15 @@ void searchsorted(Call& call) {
   auto* const places = data_of<int64_t>(results);
 
   const Tag tag = pairs.size() == 1 ? pairs[0].common() : 0;
-  // Making keys of all the stock pays only if much is sought.
+  // Making keys of the stock pays only if much is sought.
   if (tag != 0 && sought.size() > size / 256) {
     for (int64_t rank = 0; order != nullptr && rank < size; ++rank) position(rank);
-    const Array column = sorter ? gather(pairs[0].stock, Picks::listed(sorter)) : pairs[0].stock;
-    const NumberKeys<int64_t> sorted(column, tag);
-    const NumberKeys<int64_t> keys(pairs[0].sought, tag);
-    const std::span present(sorted.data(), partition_point(size, sorted.presence()));
-    if (sorted.presence().count(0, std::ssize(present)) < std::ssize(present)) {
-      // Missing values are out of order. Even so, what lies under them must not show.
-      for (int64_t i = 0; i < std::ssize(present); ++i) {
-        if (!sorted.presence()(i)) present[i] = kGreatestKey<int64_t>;
-      }
-    }
+    const SortedKeys sorted(pairs[0].stock, tag, order);
+    const KeyMaker<int64_t> maker(pairs[0].sought, tag);
     for_spans(sought.size(), 20, [&](int64_t begin, int64_t end) {
-      search_keys(present, {keys.data() + begin, keys.data() + end}, right, places + begin);
+      maker.for_tiles(begin, end, [&](int64_t first, std::span<const int64_t> keys) {
+        sorted.search(keys, right, places + first);
+      });
     });
   } else {
     const Comparer compare(pairs, true);
@@ -251,56 +205,12 @@ void searchsorted(Call& call) {
 }
 
 void find_numbers(const Pair& pair, Tag tag, bool invert, bool* found) {
-  const NumberKeys<int64_t> stock(pair.stock, tag);
-  int64_t* const sorted = stock.data();
-  int64_t size = 0;
-  for (int64_t i = 0, end = pair.stock.shape()[0]; i < end; ++i) {
-    const int64_t key = sorted[size] = sorted[i];
-    size += stock.presence()(i) && !(is_float(tag) && key == stock.nan_key());
-  }
-  const int64_t count = pair.sought.shape()[0];
-  if (size == 0) {
-    std::fill_n(found, count, invert);
-    return;
-  }
-  const NumberKeys<int64_t> sought(pair.sought, tag);
-  const int64_t* const keys = sought.data();
-  const KeyBounds<int64_t> bounds = bounds_of(sorted, size);
-  if (bounds.range() / 8 < static_cast<uint64_t>(size + count)) {
-    // The table's last entry stands for all that is out of range.
-    const uint64_t outside = bounds.range() + 1;
-    const Scratch<bool> table(static_cast<int64_t>(outside) + 1);
-    std::fill_n(table.data(), outside + 1, invert);
-    for (int64_t i = 0; i < size; ++i) table[sorted[i] - bounds.least] = !invert;
-    for_spans(count, 1, [=, answers = table.data()](int64_t begin, int64_t end) {
-      const auto least = static_cast<uint64_t>(bounds.least);
-      for (int64_t i = begin; i < end; ++i) found[i] = answers[std::min(keys[i] - least, outside)];
+  const KeySet stock(pair.stock, tag, pair.sought.shape()[0]);
+  const KeyMaker<int64_t> maker(pair.sought, tag);
+  for_spans(maker.size(), stock.nanoseconds(), [&](int64_t begin, int64_t end) {
+    maker.for_tiles(begin, end, [&](int64_t first, std::span<const int64_t> keys) {
+      stock.find(keys, invert, found + first);
     });
-    return;
-  }
-  sort_rows(sorted, {1, size});
-  size = std::unique(sorted, sorted + size) - sorted;
-  if (constexpr int64_t kFew = 6; size <= kFew) {
-    for_spans(count, 1, [=](int64_t begin, int64_t end) {
-      int64_t few[kFew];
-      for (int64_t i = 0; i < kFew; ++i) few[i] = sorted[i % size];
-      for (int64_t i = begin; i < end; ++i) {
-        const int64_t key = keys[i];
-        found[i] = ((key == few[0]) | (key == few[1]) | (key == few[2]) | (key == few[3]) |
-                    (key == few[4]) | (key == few[5])) != invert;
-      }
-    });
-    return;
-  }
-  for_spans(count, 10, [=](int64_t begin, int64_t end) {
-    for (; begin < end; begin += kTile) {
-      const std::span tile(keys + begin, std::min(kTile, end - begin));
-      int64_t places[kTile];
-      // Without the last key, every place is that of a key.
-      search_keys({sorted, sorted + size - 1}, tile, false, places);
-      for (size_t i = 0; i < tile.size(); ++i)
-        found[begin + i] = (sorted[places[i]] == tile[i]) != invert;
-    }
   });
 }
 

@@ -1,6 +1,10 @@
 // unique and its kin, and group_by.
+#include <array>
 #include <numeric>
 
+#include "engine/apply.hpp"
+#include "reduce/slabs.hpp"
+#include "select/concat.hpp"
 #include "select/gather.hpp"
 #include "sort/functions.hpp"
 #include "sort/groups.hpp"
@@ -18,13 +22,45 @@ struct Extras {
   int64_t result_count() const { return 1 + indices + inverse + counts; }
 };
 
+/// For each distinct item, where it first is and how often.
+struct Occurrences {
+  Array firsts;
+  Array counts;
+};
+
+/// Groups many items a slab at a time. It gives up, with null arrays, once many have proved to
+/// differ.
+Occurrences few_occurrences(const Array& items, bool nans_apart) {
+  constexpr int64_t kMostKept = 1 << 15;
+  const int64_t size = items.shape()[0];
+  if (size <= 2 * slab_size()) return {};
+  Occurrences known{new_positions(0), new_positions(0)};
+  for (int64_t start = 0, step = 2 * kMostKept; start < size;
+       start += std::exchange(step, slab_size())) {
+    const Groups own = Groups::of(items[Slice{start, start + step}], nans_apart);
+    if (std::max(own.count(), known.firsts.shape()[0]) > kMostKept) return {};
+    const Array firsts =
+        concatenate(std::array{known.firsts, apply("add", {own.firsts(), start})}, 0);
+    const Array counts = concatenate(std::array{known.counts, own.sizes()}, 0);
+    const Groups both = Groups::of(gather(items, Picks::listed(firsts)), nans_apart);
+    known = {gather(firsts, Picks::listed(both.firsts())),
+             call("sum", {nest(both.offsets(), both.arrange(counts)), 1})};
+  }
+  return known;
+}
+
 std::vector<Array> distinct(const Array& items, const Extras& extras, bool nans_apart) {
-  const Groups groups = Groups::of(items, nans_apart);
-  const Array firsts = groups.firsts();
-  std::vector<Array> results{gather(items, Picks::listed(firsts))};
-  if (extras.indices) results.push_back(firsts);
-  if (extras.inverse) results.push_back(groups.inverse());
-  if (extras.counts) results.push_back(groups.sizes());
+  Occurrences found = extras.inverse ? Occurrences() : few_occurrences(items, nans_apart);
+  Array inverse;
+  if (!found.firsts) {
+    const Groups groups = Groups::of(items, nans_apart);
+    found = {groups.firsts(), extras.counts ? groups.sizes() : Array()};
+    if (extras.inverse) inverse = groups.inverse();
+  }
+  std::vector<Array> results{gather(items, Picks::listed(found.firsts))};
+  if (extras.indices) results.push_back(found.firsts);
+  if (extras.inverse) results.push_back(inverse);
+  if (extras.counts) results.push_back(found.counts);
   return results;
 }
 

@@ -1,4 +1,4 @@
-#include "sort/slabs.hpp"
+#include "reduce/slabs.hpp"
 
 #include <algorithm>
 
@@ -21,7 +21,7 @@ std::vector<Array> by_slabs(const Array& x, const AxisSet& axes, const LaneFunct
   if (!is_strided(x) || !is_number(tag_of(x)) || processor_of(x)) return compute(x);
   const std::span<const int64_t> shape = x.shape();
   const int64_t count = element_count(shape);
-  const int64_t most = kElementsForAThread * lam_thread_limit();
+  const int64_t most = slab_size();
   int32_t dim = 0;
   while (dim < x.ndim() && (axes[dim] || shape[dim] == 1)) ++dim;
   if (count <= 2 * most || dim == x.ndim()) return compute(x);
@@ -44,6 +44,22 @@ std::vector<Array> by_slabs(const Array& x, const AxisSet& axes, const LaneFunct
     }
   }
   return results;
+}
+
+int64_t slab_size() { return kElementsForAThread * lam_thread_limit(); }
+
+void for_row_slabs(const Ranges& rows, const std::function<void(int64_t, const Ranges&)>& body) {
+  const int64_t most = slab_size() / 2;
+  for (int64_t first = 0, count = 0; first < rows.count; first += count) {
+    count = std::min(most, rows.count - first);
+    while (count > 1 && rows.at(first + count) - rows.at(first) > most) count -= count / 4 + 1;
+    body(first, rows.some(first, count));
+  }
+}
+
+Array values_of_slab(const Array& values, const Ranges& rows, int64_t first, const Ranges& some) {
+  if (some.count == rows.count) return values;
+  return cut(values, 0, rows.at(first), rows.at(first + some.count));
 }
 
 }  // namespace lamina
