@@ -117,12 +117,16 @@ def missing() -> Iterator[Case]:
             label = f"{size}, {percent}% missing"
             for text in texts:
                 yield Case(label, text, arrays)
-            yield Case(label, "xp.fill_missing(a, 0)", arrays, "a.filled(0)")
+            # NumPy's too gives a view where nothing is missing.
+            yield Case(label, "xp.fill_missing(a, 0, copy=False)", arrays, "a.filled(0)")
             yield Case(label, "xp.drop_missing(a)", arrays, "a.compressed()")
 
 
 def ragged() -> Iterator[Case]:
-    """Beside NumPy on the flat values, given for nothing what it needs to know of the rows."""
+    """Beside NumPy on the flat values, given for nothing what it needs to know of the rows.
+
+    Where the result has other lengths, it too works out their offsets.
+    """
     rng = np.random.default_rng(4)
     for size in (10**5, 10**6):
         giant = np.ones(size, "int64")
@@ -137,14 +141,19 @@ def ragged() -> Iterator[Case]:
             offsets = np.concatenate([[0], np.cumsum(counts)])
             flat = {"a": numbers(offsets[-1]), "s": numbers(size), "n": counts, "full": counts > 0}
             flat |= {"starts": offsets[:-1][counts > 0], "fold": _fold_rows}
+            flat["later"] = np.ones(offsets[-1], bool)
+            flat["later"][flat["starts"]] = False
             own = {"a": lamina_lists(flat["a"], offsets), "s": lm.asarray(flat["s"])}
             for text, numpy_text in [
                 ("a * 2", None),
                 ("a * s[:, None]", "a * xp.repeat(s, n)"),
+                ("a[:, 1:] * 2", "(xp.cumsum(n - full), a[later] * 2)[1]"),
                 ("a.sum(axis=1)", "fold(xp.add, a, starts, full)"),
                 ("xp.fill_missing(a.max(axis=1), 0)", "fold(xp.maximum, a, starts, full)"),
             ]:
                 yield Case(f"{size} rows, {name}", text, flat, numpy_text, own)
+            if counts.all():
+                yield Case(f"{size} rows, {name}", "a[:, 0] * 2", flat, "a[starts] * 2", own)
 
 
 def _fold_rows(ufunc: np.ufunc, values: Data, starts: Data, full: Data) -> Data:

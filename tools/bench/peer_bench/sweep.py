@@ -22,6 +22,8 @@ from .workloads import Data, Run, lm
 
 # NumPy's reciprocal of an integer is an integer, and its running sum of float16 stalls.
 KNOWN_TO_DIFFER = r"^(bool|u?int\d+) xp.reciprocal|^float16 xp.cumsum"
+CLOSE_RATIO = 1.3
+CLOSE_TURNS = 15
 
 
 def runner(text: str, library: object, arrays: dict[str, Data]) -> Run:
@@ -42,11 +44,14 @@ def agree(actual: Data, expected: Data) -> bool:
 def best_times(runs: list[Run], budget: float, settles: bool) -> list[float]:
     """In turns, each of which is long enough for the clock and for threads to wake.
 
-    With `settles`, each waits until the other library's threads have stopped spinning.
+    A close race has more of them, whoever leads. With `settles`, each waits until the other library's
+    threads have stopped spinning.
     """
     timers = [timeit.Timer(run) for run in runs]
     best = [timer.timeit(1) for timer in timers]
-    for _ in range(3 if max(best) < 0.05 else 1):
+    for turn in range(CLOSE_TURNS):
+        if turn >= (3 if max(best) < 0.05 else 1) and max(best) > CLOSE_RATIO * min(best):
+            break
         for i, timer in enumerate(timers):
             if settles:
                 wait_for_quiet()
@@ -87,7 +92,9 @@ def time_case(case: Case, budget: float, differing: list[str]) -> list[float] | 
     if not re.search(KNOWN_TO_DIFFER, f"{case.label} {case.text}") and not agree(actual, expected):
         differing.append(f"{case.label}, {case.text}: the results differ")
     del expected, actual
-    return best_times(runs, budget, settles="@" in case.text)
+    # The longer wait for OpenBLAS leaves colder caches, from which both must have time to recover.
+    settles = "@" in case.text
+    return best_times(runs, budget * (5 if settles else 1), settles)
 
 
 def main() -> None:
