@@ -1,10 +1,12 @@
 // The ways past the engine's general path, on arrays that end where their memory does.
 #include <algorithm>
+#include <complex>
 #include <functional>
 #include <numeric>
 
 #include "kernels/common.hpp"
 #include "lamina/expr_functions.hpp"
+#include "lamina/parts.hpp"
 #include "lamina/select.hpp"
 
 namespace lamina::test {
@@ -92,6 +94,43 @@ TEST_CASE("short ways: arithmetic reads each sort of line as a plain loop does")
       check_mixed_arithmetic<double>("float64", count);
     }
   });
+}
+
+TEST_CASE("complex products round each real product, on every target") {
+  on_each_target([] {
+    for (const char* dtype : {"complex64", "complex128"}) {
+      // The parts of each are equal, so a square has no real part unless a product is fused.
+      const Array parts = call("divide", {array_of(scattered(37), "float64"), 7});
+      const Array z = call("astype", {call("multiply", {parts, std::complex(1.0, 1.0)}), dtype});
+      const Array product = call("multiply", {z, z});
+      CHECK(text(call("count_nonzero", {call("real", {product})})) == "0");
+      CHECK(values_of<std::byte>(product) == values_of<std::byte>(call("square", {z})));
+    }
+  });
+}
+
+TEST_CASE("short ways: cuts and picks of many lists agree with plain loops") {
+  const ThreadLimit threads(1);  // so that these are several slabs
+  std::vector<int64_t> lengths(17'000);
+  for (size_t i = 0; i < lengths.size(); ++i) lengths[i] = 1 + i * 31 % 67;
+  const std::vector<double> values = scattered(std::reduce(lengths.begin(), lengths.end()));
+  std::vector<double> steps;
+  std::vector<double> lasts;
+  std::vector<double> tails;
+  const double* row = values.data();
+  for (const int64_t length : lengths) {
+    for (int64_t i = 1; i < length; ++i) steps.push_back(row[i] - row[i - 1]);
+    lasts.push_back(row[length - 1]);
+    tails.push_back(std::accumulate(row + 1, row + length, 0.0));
+    row += length;
+  }
+  const Array x = call("unflatten", {array_of(values, "float64"), array_of(lengths, "int64")});
+  const Array later = x(Slice{}, Slice{.start = 1});
+  const Array earlier = x(Slice{}, Slice{.stop = -1});
+  CHECK((values_of<double>(unnest(call("subtract", {later, earlier})).values) == steps));
+  CHECK((values_of<double>(call("sum", {later, 1})) == tails));
+  CHECK((values_of<double>(x(Slice{}, -1).copy()) == lasts));
+  CHECK((values_of<double>(x(Slice{}, Slice{.step = -1})(Slice{}, 0).copy()) == lasts));
 }
 
 TEST_CASE("short ways: a replayed graph takes the operands and numbers of its own call") {

@@ -83,6 +83,20 @@ TEST_CASE("sorts agree with a plain one, for every length of row and spread of k
   check_numbers(14, 2000, 30, "int32");
 }
 
+TEST_CASE("sorting networks take every length around a power of two") {
+  for (int64_t power = 16; power <= 4096; power *= 2) {
+    for (const int64_t length : {power - 1, power, power + 1, power * 3 / 2}) {
+      check_numbers(1, length, 64, "int64");
+      check_numbers(1, length, 22, "float32");
+    }
+  }
+}
+
+TEST_CASE("a lane of several slabs is ordered without keys of its own") {
+  const ThreadLimit threads(1);
+  check_numbers(1, 530'000, 19, "int64");
+}
+
 TEST_CASE("strings sort and group by their bytes, few or many") {
   const ThreadLimit threads(3);
   std::mt19937_64 random(1);

@@ -358,3 +358,61 @@ def test_ties_in_the_leading_bits_span_threads():
     a = np.append(RNG.integers(0, 3, 300_000) * 2**40 + RNG.integers(0, 9, 300_000), 2**62)
     same(lamina.argsort(asarray(a)), np.argsort(a, stable=True))
     same(lamina.unique(asarray(a)), np.unique(a))
+
+
+@pytest.mark.parametrize("size", [1, 70, 5000])
+@pytest.mark.parametrize("cut", [np.s_[:], np.s_[::-1], np.s_[::3]])
+def test_filling_a_line(size, cut):
+    a, keep = RNG.integers(0, 100, size, "i2"), RNG.random(size) < 0.5
+    x = lamina.mask(a, keep)[cut]
+    same(lamina.fill_missing(x, -1), np.where(keep, a, -1)[cut])
+    same(lamina.fill_missing(x, 0.5), np.where(keep, a, 0.5)[cut])
+    same(lamina.fill_missing(x, -1, copy=False), np.where(keep, a, -1)[cut])
+
+
+@pytest.mark.parametrize("dtype", ["float64", "?float64"])
+def test_filling_nothing_gives_a_view_only_on_request(dtype):
+    x = lamina.array([1.0, 2.0], dtype=dtype)
+    copy, view = lamina.fill_missing(x, 0), lamina.fill_missing(x, 0, copy=False)
+    promoted = lamina.fill_missing(x, 1j, copy=False)
+    x[0] = 5
+    assert (copy.value, view.value, promoted.value) == ([1, 2], [5, 2], [1, 2])
+    assert (str(view.type), str(promoted.type)) == ("2 * float64", "2 * complex128")
+
+
+@pytest.mark.parametrize("size", [1, 31, 32, 33, 1000])
+def test_loops_of_bytes_truths_and_complex_numbers(size):
+    for dtype in "i1", "u1":
+        a, b = RNG.integers(0, 256, (2, size)).astype(dtype)
+        same(asarray(a) * b, a * b)
+    for dtype in "i2", "u4", "i8", "f4", "f8", "c8":
+        a = RNG.choice([0, 1, 256], size).astype(dtype)
+        same(lamina.logical_not(a), np.logical_not(a))
+    for dtype in "c8", "c16":
+        a = (RNG.integers(-99, 99, size) + 1j * RNG.integers(-99, 99, size)).astype(dtype)
+        same(lamina.square(a), np.square(a))
+        same(lamina.conj(a), np.conj(a))
+    a = RNG.choice([0, -0.0, 1, np.nan, np.inf, -np.inf], size).astype("f4")
+    for name in "isnan", "isinf", "isfinite", "signbit", "logical_not":
+        same(getattr(lamina, name)(a), getattr(np, name)(a))
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("size", [40, 3000, 200_000])
+def test_extremes_among_infinities_and_nan(dtype, size):
+    for specials in [np.inf], [np.inf, -np.inf], [np.nan], [np.inf, np.nan, np.nan]:
+        a = RNG.standard_normal(size).astype(dtype)
+        a[RNG.choice(size, len(specials), replace=False)] = specials
+        for name in "min", "max", "argmin", "argmax":
+            same(getattr(asarray(a), name)(), getattr(a, name)())
+            columns = a.reshape(-1, 20)
+            same(getattr(asarray(columns), name)(axis=0), getattr(columns, name)(axis=0))
+
+
+@pytest.mark.parametrize("size", [0, 1, 100, 70_001])
+@pytest.mark.parametrize("step", [1, -1, 9])
+@pytest.mark.parametrize("dtype", ["i1", "i8", "u8", "f4", "f8"])
+def test_running_sums_and_products_of_a_line(size, step, dtype):
+    a = RNG.choice([1, -1], size * abs(step)).astype(dtype)[::step]
+    same(lamina.cumsum(a), np.cumsum(a))
+    same(lamina.cumprod(a), np.cumprod(a))
