@@ -51,19 +51,22 @@ HWY_INLINE EvenOdd<T> fold_halves(const Vector<T, kBytes>& x, std::index_sequenc
 template <class T, bool kSwaps>
 HWY_INLINE EvenOdd<T> sum_products(const T* a, const T* b, int64_t length) {
   constexpr int64_t kCount = 128 / kVectorBytes;
-  Vector<T> sums[kCount] = {};
+  EvenOdd<T> total{};
   int64_t i = 0;
-  for (; i + kCount * kWide<T> <= length; i += kCount * kWide<T>) {
-    for (int64_t v = 0; v < kCount; ++v) {
-      auto right = load<Vector<T>>(b + i + v * kWide<T>);
-      if constexpr (kSwaps) right = swap_neighbours(right, std::make_index_sequence<kWide<T>>());
-      sums[v] += load<Vector<T>>(a + i + v * kWide<T>) * right;
+  if (length >= kCount * kWide<T>) {
+    Vector<T> sums[kCount] = {};
+    for (; i + kCount * kWide<T> <= length; i += kCount * kWide<T>) {
+      for (int64_t v = 0; v < kCount; ++v) {
+        auto right = load<Vector<T>>(b + i + v * kWide<T>);
+        if constexpr (kSwaps) right = swap_neighbours(right, std::make_index_sequence<kWide<T>>());
+        sums[v] += load<Vector<T>>(a + i + v * kWide<T>) * right;
+      }
     }
+    for (int64_t half = kCount / 2; half > 0; half /= 2) {
+      for (int64_t v = 0; v < half; ++v) sums[v] += sums[v + half];
+    }
+    total = fold_halves<T, kVectorBytes>(sums[0], std::make_index_sequence<kWide<T> / 2>());
   }
-  for (int64_t half = kCount / 2; half > 0; half /= 2) {
-    for (int64_t v = 0; v < half; ++v) sums[v] += sums[v + half];
-  }
-  auto total = fold_halves<T, kVectorBytes>(sums[0], std::make_index_sequence<kWide<T> / 2>());
   for (; i + 1 < length; i += 2) {
     total.even += a[i] * b[i + kSwaps];
     total.odd += a[i + 1] * b[i + !kSwaps];
