@@ -12,6 +12,7 @@
 #include <hwy/foreach_target.h>
 
 #include "ops/complex-inl.hpp"
+#include "ops/division-inl.hpp"
 #include "ops/loops-inl.hpp"
 #include "ops/ordered-inl.hpp"
 #include "ops/vector_math-inl.hpp"
@@ -59,18 +60,24 @@ constexpr Loops loops_after_fmod(auto whole, Formula<Function> /*from_rest*/) {
   return custom_loops<kFloats, AfterFmod<Function, Outputs>>(whole);
 }
 
-template <size_t Outputs>
-constexpr Loops division_loops(auto whole, auto from_rest) {
-  return loops<kIntegers>(whole) + loops_after_fmod<Outputs>(whole, from_rest);
+template <Wanted Which, class Function>
+constexpr Loops integer_division_loops(Formula<Function> formula) {
+  return custom_loops<kIntegers, ByOneDivisor<Function, Which>>(formula);
 }
-#define LAMINA_DIVISION(outputs, result, part)               \
-  division_loops<outputs>(                                   \
+
+template <Wanted Which>
+constexpr Loops division_loops(auto whole, auto from_rest) {
+  return integer_division_loops<Which>(whole) +
+         loops_after_fmod<(Which == Wanted::kBoth ? 2 : 1)>(whole, from_rest);
+}
+#define LAMINA_DIVISION(wanted, result, part)                \
+  division_loops<Wanted::wanted>(                            \
       LAMINA_FORMULA(result, (T x, T y), divmod(x, y) part), \
       LAMINA_FORMULA(result, (T x, T y, T rest), divmod_from_rest(x, y, rest) part))
 
 /// Beside an infinity the array API standard has the plain quotient, unlike Python's divmod.
 constexpr Loops kFloorDivision =
-    loops<kIntegers>(LAMINA_FORMULA(T, (T x, T y), divmod(x, y).first)) +
+    integer_division_loops<Wanted::kQuotient>(LAMINA_FORMULA(T, (T x, T y), divmod(x, y).first)) +
     loops_after_fmod<1>(
         LAMINA_FORMULA(T, (T x, T y), is_finite(x) && is_finite(y) ? divmod(x, y).first : x / y),
         LAMINA_FORMULA(T, (T x, T y, T rest),
@@ -139,12 +146,12 @@ constexpr Row kRows[] = {
      .nanoseconds = 4},
     {.name = "remainder",
      .description = "What floor_divide leaves over, with the sign of the divisor.",
-     .loops = LAMINA_DIVISION(1, T, .second),
+     .loops = LAMINA_DIVISION(kRemainder, T, .second),
      .nanoseconds = 4,
      .aliases = {"mod"}},
     {.name = "divmod",
      .description = "The quotient rounded down and the remainder, in one pass, as in Python.",
-     .loops = LAMINA_DIVISION(2, Two<T>, ),
+     .loops = LAMINA_DIVISION(kBoth, Two<T>, ),
      .nanoseconds = 4},
     {.name = "square",
      .description = "Each element times itself.",

@@ -202,6 +202,7 @@ Complex<T> pow(Complex<T> x, Complex<T> y) {
     return y.re < 0 ? one / z : z;
   }
   if (x.re == 0 && x.im == 0 && y.re > 0) return {0, 0};
+  if (y.im == 0 && y.re == T(0.5)) return sqrt(x);
   const Complex<double> z = exp(Complex<double>{y.re, y.im} * log(Complex<double>{x.re, x.im}));
   return {static_cast<T>(z.re), static_cast<T>(z.im)};
 }

@@ -8,6 +8,7 @@
 
 #include <hwy/highway.h>
 
+#include <cstring>
 #include <utility>
 
 #include "lamina/support/truths-inl.hpp"
@@ -25,6 +26,13 @@ HWY_BEFORE_NAMESPACE();
 namespace lamina::HWY_NAMESPACE {
 
 using namespace formula;
+
+/// As in the tile of a host number. There is at least one integer.
+template <class T>
+bool are_all_equal(const T* integers, int64_t count) {
+  return integers[0] == integers[count - 1] &&
+         std::memcmp(integers, integers + 1, (count - 1) * sizeof(T)) == 0;
+}
 
 template <class R>
 struct Results {

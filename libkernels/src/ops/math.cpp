@@ -1,8 +1,11 @@
 // The table's rows for powers and elementary functions.
 #include <math.h>
 
+#include <bit>
+#include <cmath>
+
 #include "lamina/support/guard.hpp"
-#include "ops/row.hpp"
+#include "ops/define_row.hpp"
 #include "registry/builtins.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -18,17 +21,32 @@ namespace {
 
 LAMINA_SLEEF_2(SleefPow, pow, u10);
 
-/// Squares are common, and a product is both faster and correctly rounded.
+/// Squares, square roots and reciprocals are common. Their own operations are both faster and
+/// correctly rounded.
 struct VectorPow {
   template <class V>
   static HWY_INLINE V of(V x, V y) {
     const auto squares = y == 2;
-    bool all = true;
-    for (size_t i = 0; i < sizeof y / sizeof y[0]; ++i) all = all && squares[i] != 0;
-    if (all) return x * x;
+    if (!any_lane(~squares)) return x * x;
+    const auto roots = y == 0.5F;
+    if (!any_lane(~roots)) return root(x);
+    const auto inverts = y == -1;
+    if (!any_lane(~inverts)) return 1 / x;
     // SLEEF overflows a little too early.
-    const V result = SleefPow::of(x, y);
-    return squares ? x * x : corrected<powl>(result, magnitudes(result) == __builtin_inff(), x, y);
+    V result = SleefPow::of(x, y);
+    result = corrected<powl>(result, magnitudes(result) == __builtin_inff(), x, y);
+    if (!any_lane(squares | roots | inverts)) return result;
+    return squares ? x * x : roots ? root(x) : inverts ? 1 / x : result;
+  }
+
+ private:
+  /// As a power, that of -0 is 0 and that of -inf is inf.
+  template <class V>
+  static HWY_INLINE V root(V x) {
+    V result = x == -__builtin_inff() ? -x : x + 0;
+#pragma GCC unroll 16
+    for (size_t i = 0; i < sizeof x / sizeof x[0]; ++i) result[i] = std::sqrt(result[i]);
+    return result;
   }
 };
 
@@ -38,6 +56,9 @@ struct UnsignedPower {
   static lam_error* run(void* /*context*/, void* const* tiles, int64_t count) {
     using Wide = std::common_type_t<T, unsigned>;  // in which products wrap
     constexpr int64_t kBlock = 256 / sizeof(T);
+    if (const auto* y = static_cast<const T*>(tiles[1]); count >= 16 && are_all_equal(y, count)) {
+      return run_with_one<T, Wide>(tiles, y[0], count);
+    }
     for (int64_t done = 0; done < count; done += kBlock) {
       const int64_t size = std::min(kBlock, count - done);
       T bases[kBlock] = {};
@@ -55,6 +76,25 @@ struct UnsignedPower {
           bases[i] = static_cast<T>(base * base);
           exponents[i] >>= 1;
         }
+      }
+      std::copy_n(results, size, static_cast<T*>(tiles[2]) + done);
+    }
+    return nullptr;
+  }
+
+ private:
+  template <class T, class Wide>
+  static lam_error* run_with_one(void* const* tiles, T exponent, int64_t count) {
+    constexpr int64_t kBlock = 2048 / sizeof(T);
+    for (int64_t done = 0; done < count; done += kBlock) {
+      const int64_t size = std::min(kBlock, count - done);
+      const T* const bases = static_cast<const T*>(tiles[0]) + done;
+      T results[kBlock];
+      exponent == 0 ? std::fill_n(results, size, 1) : std::copy_n(bases, size, results);
+      for (int bit = static_cast<int>(std::bit_width(exponent)) - 2; bit >= 0; --bit) {
+        for (T& result : std::span(results, size)) result = static_cast<T>(Wide{result} * result);
+        if ((exponent >> bit & 1) == 0) continue;
+        for (int64_t i = 0; i < size; ++i) results[i] = static_cast<T>(Wide{results[i]} * bases[i]);
       }
       std::copy_n(results, size, static_cast<T*>(tiles[2]) + done);
     }
@@ -89,7 +129,7 @@ constexpr Loops inexact_loops(auto formula) {
 
 constexpr auto kIntegerPower = LAMINA_FORMULA(T, (T x, T y), integer_power(x, y));
 
-constexpr Row kRows[] = {
+constexpr Row kPower[] = {
     {.name = "power",
      .description = "Each element of x1 raised to that of x2, which for integers is not negative.",
      .loops = custom_loops<kSigned, SignedPower>(kIntegerPower) +
@@ -97,8 +137,10 @@ constexpr Row kRows[] = {
               custom_loops<kFloats, OverVectors<VectorPow, 2>>(
                   LAMINA_FORMULA(T, (T x, T y), y == 2 ? x * x : pow(x, y))) +
               loops<kComplex>(LAMINA_FORMULA(T, (T x, T y), pow(x, y))),
-     .nanoseconds = 4,
-     .aliases = {"pow"}},
+     .nanoseconds = 4},
+};
+
+constexpr Row kRows[] = {
     {.name = "sqrt",
      .description = "The square root of each element.",
      .loops = loops<(kFloats | kComplex)>(LAMINA_FORMULA(T, (T x), sqrt(x))),
@@ -122,5 +164,31 @@ constexpr Row kRows[] = {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-void lamina::add_math(Table& table) { add_rows(table, "math", LAMINA_PER_TARGET(kRows)); }
+namespace lamina {
+namespace {
+
+/// Whether the arguments of `power` are an array and a 2 that leaves its type as it is.
+bool asks_for_square(std::span<const lam_value> arguments) {
+  const lam_array* const x = arguments.size() == 2 ? lone_array(arguments.first(1)) : nullptr;
+  if (x == nullptr) return false;
+  const Tag tag = lam_type_tag(lam_array_dtype(x));
+  const lam_value& exponent = arguments[1];
+  return exponent.kind == LAM_VALUE_INT
+             ? exponent.integer == 2 && tag != LAM_TAG_BOOL
+             : exponent.kind == LAM_VALUE_FLOAT && exponent.real == 2 && is_float(tag);
+}
+
+}  // namespace
+
+void add_math(Table& table) {
+  Definition power = define_row("math", LAMINA_PER_TARGET(kPower));
+  power.directly = [usual = power.directly, square = table.find("square").directly](auto given) {
+    return asks_for_square(given) ? square(given.first(1)) : usual(given);
+  };
+  table.add(std::move(power));
+  table.alias("pow", "power");
+  add_rows(table, "math", LAMINA_PER_TARGET(kRows));
+}
+
+}  // namespace lamina
 #endif
