@@ -243,9 +243,8 @@ def _view(name: str, x: Array, *arguments: object, **keywords: object) -> Array:
     return view
 
 
-@member_of(Array)
 def reshape(self: Array, *shape: Any, order: str | None = None, copy: bool | None = None) -> Array:
-    """The data in a new shape, given as one tuple or several integers. See `lamina.reshape`."""
+    """What the method `reshape` does with options, unusual extents, or ones that are at fault."""
     return _view("reshape", self, shape[0] if len(shape) == 1 else shape, order, copy=copy)
 
 

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 __all__ = ["array", "asarray", "data_shapes", "empty", "records", "typeof"]
 
+_FLOAT64 = Type("float64")
+
 
 def array(
     value: object,
@@ -90,9 +92,9 @@ def empty(
 
     Numbers are zero, optional places missing, and strings empty.
     """
-    if not isinstance(shape, Type | str):
+    if not isinstance(shape, (Type, str)):
         return _core.empty_of_shape(
-            as_integers(shape), Type("float64" if dtype is None else dtype), device
+            as_integers(shape), _FLOAT64 if dtype is None else Type(dtype), device
         )
     if dtype is not None:
         raise TypeError("give a whole type, or a shape and a dtype")

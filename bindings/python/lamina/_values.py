@@ -24,6 +24,7 @@ def like(model: Array, result: Array) -> Array:
 
 def as_integers(value: Any) -> tuple[Any, ...]:
     """A shape or axes, given as one integer or several."""
-    if isinstance(value, Iterable) and getattr(value, "ndim", 1) != 0:
-        return tuple(value)
-    return (value,)
+    if isinstance(value, tuple):
+        return value
+    is_one = isinstance(value, int) or not isinstance(value, Iterable)
+    return (value,) if is_one or getattr(value, "ndim", 1) == 0 else tuple(value)

@@ -10,6 +10,7 @@
 #include "device.hpp"
 #include "fusion.hpp"
 #include "index.hpp"
+#include "lamina/support/small_vector.hpp"
 
 namespace lamina::python {
 
@@ -114,6 +115,13 @@ nb::object get_transposed(nb::handle self) {
   return own(permute->call({&argument, 1}, nullptr, Py_TYPE(argument)));
 }
 
+/// Leaves a call of a method to the function of its name in lamina/_array.py.
+PyObject* call_in_python(const char* name, PyObject* self, PyObject* const* arguments,
+                         Py_ssize_t count, PyObject* names) {
+  const nb::object method = own(PyMethod_New(helper("lamina._array", name).ptr(), self));
+  return PyObject_Vectorcall(method.ptr(), arguments, count, names);
+}
+
 /// Python's own frame would take longer than a small copy.
 PyObject* copy(PyObject* self, PyObject* const* arguments, Py_ssize_t count,
                PyObject* names) noexcept {
@@ -123,8 +131,39 @@ PyObject* copy(PyObject* self, PyObject* const* arguments, Py_ssize_t count,
       return wrap(array_released(Work{array}.is_long(), lam_array_copy, array, nullptr),
                   Py_TYPE(self));
     }
-    const nb::object method = own(PyMethod_New(helper("lamina._array", "copy").ptr(), self));
-    return PyObject_Vectorcall(method.ptr(), arguments, count, names);
+    return call_in_python("copy", self, arguments, count, names);
+  });
+}
+
+/// Null unless the extents are plain integers that suit the array.
+Array reshaped(const lam_array* array, std::span<PyObject* const> extents) {
+  if (extents.size() == 1 && PyTuple_CheckExact(extents[0])) {
+    extents = std::span(PySequence_Fast_ITEMS(extents[0]), PyTuple_GET_SIZE(extents[0]));
+  }
+  SmallVector<int64_t, 4> shape;
+  for (PyObject* extent : extents) {
+    const lam_value value = PyLong_CheckExact(extent) ? integer_value(extent) : lam_value{};
+    if (value.kind != LAM_VALUE_INT || shape.size() == LAM_MAX_DIMS) return {};
+    shape.push_back(value.integer);
+  }
+  lam_array* result = nullptr;
+  const bool may_copy = (lam_array_flags(array) & LAM_ARRAY_C_CONTIGUOUS) == 0;
+  lam_error* const error = call_released(may_copy && Work{array}.is_long(), lam_array_reshape,
+                                         array, static_cast<int32_t>(shape.size()), shape.data(),
+                                         LAM_RESHAPE_MAY_COPY, &result);
+  if (error != nullptr && lam_error_kind(error) == LAM_ERROR_CANCELLED) check(error);
+  lam_error_release(error);
+  return Array::adopt(result);
+}
+
+PyObject* reshape(PyObject* self, PyObject* const* arguments, Py_ssize_t count,
+                  PyObject* names) noexcept {
+  return guarded([&] {
+    Array result = names == nullptr && !is_fusing()
+                       ? reshaped(array_in(self), std::span(arguments, count))
+                       : Array();
+    return result ? wrap(std::move(result), Py_TYPE(self))
+                  : call_in_python("reshape", self, arguments, count, names);
   });
 }
 
@@ -226,6 +265,10 @@ void bind_array(nb::module_& module) {
        "copy($self, /, order='C', *, storage=None)\n--\n\n"
        "A compact copy in order \"C\" or \"F\". `storage` stores records as \"structs\" or "
        "\"columns\"."},
+      {"reshape", reinterpret_cast<PyCFunction>(reinterpret_cast<void*>(reshape)),
+       METH_FASTCALL | METH_KEYWORDS,
+       "reshape($self, /, *shape, order=None, copy=None)\n--\n\n"
+       "The data in a new shape, given as one tuple or several integers. See `lamina.reshape`."},
       {}};
   static PyMemberDef members[] = {
       {"__weaklistoffset__", T_PYSSIZET, offsetof(ArrayObject, weak_references), READONLY, nullptr},

@@ -416,3 +416,88 @@ def test_running_sums_and_products_of_a_line(size, step, dtype):
     a = RNG.choice([1, -1], size * abs(step)).astype(dtype)[::step]
     same(lamina.cumsum(a), np.cumsum(a))
     same(lamina.cumprod(a), np.cumprod(a))
+
+
+@pytest.mark.parametrize("dtype", ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"])
+def test_division_by_one_integer(dtype):
+    least, most = np.iinfo(dtype).min, np.iinfo(dtype).max
+    powers = [2**bit + step for bit in range(1, most.bit_length()) for step in (-1, 0, 1)]
+    for divisor in [*powers, 7, 10, 100, most - 1, most, least or 3]:
+        edges = [0, 1, least, least + 1, most, divisor, most // divisor * divisor, -divisor]
+        near = [edge + step for edge in edges for step in (-1, 0, 1)]
+        a = RNG.integers(least, most, 300, dtype, endpoint=True)
+        a[: len(near)] = [min(max(number, least), most) for number in near]
+        x = asarray(a)
+        same(x // divisor, a // divisor)
+        same(x % divisor, a % divisor)
+        for actual, expected in zip(divmod(x, divisor), divmod(a, divisor), strict=True):
+            same(actual, expected)
+    divisors = np.full(300, 7, dtype)
+    divisors[150] = 5
+    same(asarray(a) // divisors, a // divisors)
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_common_powers_are_exact_whatever_their_neighbours(dtype):
+    a = np.append(RNG.standard_normal(58), [0, -0.0, np.inf, -np.inf, np.nan, 1e-40]).astype(dtype)
+    with np.errstate(all="ignore"):
+        roots = np.sqrt(np.where(a == -np.inf, np.inf, a + 0))
+        for exponent, expected in (2, a * a), (0.5, roots), (-1, 1 / a):
+            mixed = np.tile(np.array([exponent, 1.5], dtype), len(a))
+            for actual in asarray(a) ** exponent, (asarray(np.repeat(a, 2)) ** mixed)[::2]:
+                same(actual, expected)
+                is_zero = expected == 0
+                same(np.signbit(np.asarray(actual))[is_zero], np.signbit(expected)[is_zero])
+
+
+@pytest.mark.parametrize("dtype", ["?", "i1", ">i2", "f2", "u8", "c16"])
+@pytest.mark.parametrize("shape", [(), 0, 5, (300, 301)])
+def test_filled_arrays_and_their_counts(dtype, shape):
+    same(lamina.full(shape, 3, dtype=np.dtype(dtype)), np.full(shape, 3, dtype))
+    a = np.array(RNG.integers(0, 3, shape), dtype)
+    for line in a, a.ravel()[::-7]:
+        assert lamina.count_nonzero(line).value == np.count_nonzero(line)
+
+
+def test_the_method_reshape_is_the_function():
+    class Own(lamina.Array):
+        pass
+
+    x = Own(np.arange(6).reshape(2, 3))
+    for view in x, x.T:
+        for shape in (6,), (3, -1), (np.int8(1), 6):
+            for actual in view.reshape(shape), view.reshape(*shape), view.reshape(list(shape)):
+                assert type(actual) is Own
+                same(actual, np.asarray(view).reshape(shape))
+    x.reshape(6)[4] = -1
+    assert x[1, 1].value == -1
+    with pytest.raises(ValueError, match=r"^reshape: "):
+        x.reshape(4)
+
+
+@pytest.mark.parametrize("dtype", ["?", "i1", "u2", "i4", "i8", "f2", "f8", "c8"])
+def test_powers_with_one_exponent(dtype):
+    a = RNG.integers(0, 12, 2500).astype(dtype)
+    for exponent in (0, 1, 2, 3, 6, 45, 127) if a.dtype.kind in "biu" else (2,):
+        same(asarray(a) ** exponent, np.power(a, np.full(1, exponent, np.result_type(a, 1))))
+    same(asarray(a) ** 2.0, np.square(a.astype(np.result_type(a, 2.0))))
+    same(asarray(np.array([-4, 3 + 4j])) ** 0.5, np.array([2j, 2 + 1j]))
+
+
+@pytest.mark.parametrize("dtype", ["u1", ">i2", "f8", "c16"])
+@pytest.mark.parametrize("step", [1, -2])
+def test_assigning_to_a_line_by_indices(dtype, step):
+    expected = np.zeros(200, dtype)[::step]
+    x = asarray(np.zeros(200, dtype))[::step]
+    values = RNG.integers(1, 100, 600).astype(dtype)[::step]
+    for least in 0, -100:
+        indices = RNG.integers(least, 100, len(values))
+        expected[indices] = values
+        x[indices] = values
+        same(x, expected)
+    order = RNG.permutation(len(expected))
+    expected[order] = expected.copy()
+    x[order] = x
+    with pytest.raises(IndexError, match=str(len(x))):
+        x[np.array([0, len(x)])] = np.zeros(2, dtype)
+    same(x, expected)

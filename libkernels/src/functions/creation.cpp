@@ -8,6 +8,8 @@
 #include "engine/host.hpp"
 #include "engine/nested.hpp"
 #include "engine/output.hpp"
+#include "engine/plan.hpp"
+#include "engine/tiles.hpp"
 #include "functions/generate.hpp"
 #include "lamina/support/checked.hpp"
 #include "registry/builtins.hpp"
@@ -24,13 +26,30 @@ Array blank(const Ints& shape, const Type& dtype, Device device) {
   return blank_array(dtype, std::span(shape), device);
 }
 
+/// The short way to fill a new array with a host number. It declines unless that is plain numbers
+/// which the caches hold.
+bool fill_directly(const Array& result, const lam_value& value) {
+  const Tag tag = tag_of(result);
+  const int64_t count = element_count(result.shape());
+  const int64_t size = size_of(tag);
+  if (lam_array_dtype(result.get()) != number_type(tag) || processor_of(result) || count == 0 ||
+      exceeds_caches(count * size))
+    return false;
+  Scalar number = host_scalar(value, tag);
+  auto* const to = data_of<std::byte>(result);
+  share_range(count, kTile, estimate_nanoseconds(count, size, 0), [&](int64_t start, int64_t end) {
+    tile_loops().copy(size, {to + start * size, 0, size}, {number.bytes, 0, 0}, 1, end - start);
+  });
+  return true;
+}
+
 Array filled(const Ints& shape, const Type& dtype, Device device, const lam_value& value) {
   const Tag tag = dtype.tag();
   if (value.kind == LAM_VALUE_NONE) return blank(shape, dtype.with_optional(), device);
   if (value.kind != LAM_VALUE_ARRAY && is_number(tag)) {
-    const Array number = host_array(value, tag);
-    return run_kernel(conversion_kernel(tag, tag), {number},
-                      new_array(dtype.get(), std::span(shape), device));
+    Array result = new_array(dtype.get(), std::span(shape), device);
+    if (fill_directly(result, value)) return result;
+    return run_kernel(conversion_kernel(tag, tag), {host_array(value, tag)}, result);
   }
   Array result = blank(shape, dtype, device);
   result.assign(value.kind == LAM_VALUE_ARRAY ? Array::borrow(array_of(value))
@@ -155,6 +174,7 @@ Generator sequence(int64_t count, Tag tag, const Type& dtype, const auto& at,
   }
   const auto make = [at](int64_t start, int64_t length, void* tile) {
     const auto element = at;  // a copy, which no store can change
+#pragma GCC unroll 4
     for (int64_t i = 0; i < length; ++i) static_cast<T*>(tile)[i] = element(start + i);
   };
   return {{count}, dtype, tag, 0.3F, make, std::move(formula)};

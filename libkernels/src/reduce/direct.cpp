@@ -7,6 +7,7 @@
 #include "engine/arrays.hpp"
 #include "engine/host.hpp"
 #include "engine/plan.hpp"
+#include "lamina/strided.h"
 #include "lamina/support/checked.hpp"
 #include "ops/native.hpp"
 #include "reduce/loops.hpp"
@@ -146,9 +147,15 @@ Array find_extreme_directly(const Line& line, bool greatest) {
 }
 
 Array count_nonzero_directly(const Line& line) {
-  if (size_of(line.tag) != 1 || line.stride != 1 || line.count > kMostBools) return {};
-  const auto* const bytes = reinterpret_cast<const uint8_t*>(line.data);
-  return array_with(line.count - reduction_loops().count_zeros(bytes, line.count));
+  const auto count_zeros = reduction_loops().count_zeros;
+  if (size_of(line.tag) == 1 && line.stride == 1 && line.count <= kMostBools) {
+    const auto* const bytes = reinterpret_cast<const uint8_t*>(line.data);
+    return array_with(line.count - count_zeros(bytes, line.count));
+  }
+  uint8_t truths[16 * 1024];
+  if (line.count > std::ssize(truths)) return {};
+  lam_convert(number_type(LAM_TAG_BOOL), truths, 1, line.type, line.data, line.stride, line.count);
+  return array_with(line.count - count_zeros(truths, line.count));
 }
 
 Array truth_directly(const Line& line, bool decisive) {

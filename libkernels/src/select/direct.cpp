@@ -107,6 +107,24 @@ Array take_directly(const lam_array* array, const lam_array* indices) {
   return take_vector(picks, indices) && take_vector(source, array) ? taken(source, picks) : Array();
 }
 
+bool put_directly(const lam_array* target, const lam_array* indices, const lam_array* source) {
+  Line to;
+  Line picks;
+  Line from;
+  // Bools must become 0 or 1.
+  if (!take_vector(picks, indices) || !take_vector(to, target) || !take_vector(from, source) ||
+      !picks.is_dense(number_type(LAM_TAG_INT64)) || picks.count > kNearBytes ||
+      from.count != picks.count || from.type != to.type || to.tag == LAM_TAG_BOOL ||
+      to.count * std::abs(to.stride) > kNearBytes ||
+      (lam_array_flags(target) & LAM_ARRAY_READONLY) != 0 ||
+      lam_array_may_overlap(target, indices) != 0 || lam_array_may_overlap(target, source) != 0) {
+    return false;
+  }
+  const std::span positions(reinterpret_cast<const int64_t*>(picks.data), picks.count);
+  return scatter_near(to.data, to.stride, size_of(to.tag), to.count, positions, from.data,
+                      from.stride);
+}
+
 Array concat_directly(std::span<const lam_array* const> arrays) {
   constexpr size_t kMostArrays = 8;
   constexpr int64_t kMostBytes = 1 << 18;

@@ -12,6 +12,8 @@ namespace lamina {
 Array select_directly(const lam_array* array, const lam_array* key);
 /// The same for indices alone.
 Array take_directly(const lam_array* array, const lam_array* indices);
+/// `target[indices] = source` for as many numbers of the same type. False stands for null.
+bool put_directly(const lam_array* target, const lam_array* indices, const lam_array* source);
 /// Dense arrays of one type, one after another.
 Array concat_directly(std::span<const lam_array* const> arrays);
 /// Where a mask is true.

@@ -230,8 +230,10 @@ lam_error* lam_select(const lam_array* array, const lam_selector* key, int64_t c
 lam_error* lam_select_assign(const lam_array* target, const lam_selector* key, int64_t count,
                              const lam_array* source) {
   return guard([&] {
-    assign(target, required_list(key, count, "key"),
-           {Array::borrow(required_handle(source, "source"))});
+    const Selectors selectors = required_list(key, count, "key");
+    required_handle(source, "source");
+    if (count == 1 && put_directly(target, key[0].array, source)) return;
+    assign(target, selectors, {Array::borrow(source)});
   });
 }
 

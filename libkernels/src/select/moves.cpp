@@ -188,6 +188,26 @@ bool gather_near(std::byte* to, const std::byte* from, int64_t stride, int64_t s
   return is_done;
 }
 
+bool scatter_near(std::byte* to, int64_t stride, int64_t size, int64_t count,
+                  std::span<const int64_t> positions, const std::byte* from, int64_t from_stride) {
+  int64_t signs = 0;
+  for (const int64_t position : positions) {
+    signs |= position | static_cast<int64_t>(count - 1 - static_cast<uint64_t>(position));
+  }
+  if (signs < 0) return false;
+  with_size(size, [=](auto chunk) {
+    const std::byte* next = from;
+#pragma GCC unroll 4
+    for (const int64_t position : positions) {
+      // Another thread may have changed it since.
+      if (static_cast<uint64_t>(position) >= static_cast<uint64_t>(count)) return;
+      std::memcpy(to + position * stride, next, chunk);
+      next += from_stride;
+    }
+  });
+  return true;
+}
+
 bool is_raw(const Array& array) {
   if (!is_strided(array)) return false;
   if (is_number(tag_of(array))) return true;

@@ -22,5 +22,8 @@ void scatter_bytes(const Array& target, const Picks& picks, const std::byte* fro
 /// It stops with false at a position that is negative or past the last.
 bool gather_near(std::byte* to, const std::byte* from, int64_t stride, int64_t size, int64_t count,
                  std::span<const int64_t> positions);
+/// The reverse. If it gives false, it has written nothing.
+bool scatter_near(std::byte* to, int64_t stride, int64_t size, int64_t count,
+                  std::span<const int64_t> positions, const std::byte* from, int64_t from_stride);
 
 }  // namespace lamina
