@@ -70,6 +70,7 @@ def types() -> Iterator[Case]:
         for name, count in sorted(ufuncs.items())
         if hasattr(lm, name)
     ]
+    texts += ["a // 3", "a % 3", "a ** 2", "a ** 0.5", "a ** -1.0"]
     texts += ["a.astype('float64')", "a.astype('int32')", "a.prod()", "xp.argsort(a, stable=True)"]
     for dtype in TYPES:
         arrays = with_picks(pair(10**5, dtype))
@@ -165,4 +166,42 @@ def _fold_rows(ufunc: np.ufunc, values: Data, starts: Data, full: Data) -> Data:
     return result
 
 
-FAMILIES: list[Callable[[], Iterator[Case]]] = [sizes, types, extents, views, missing, ragged]
+EVERYDAY = """
+    xp.zeros(n); xp.ones(n); xp.full(n, 2.0); xp.arange(n); xp.linspace(0, 1, n); xp.eye(k)
+    xp.ones_like(a); a.reshape(k, k); M.T; M[0]; M[0, 0]; M[:, 0]; xp.flip(a); M.T.reshape(-1)
+    xp.concat([M, M], axis=1); xp.stack([a, a]); xp.roll(a, 1); xp.repeat(a, 2); xp.tile(a, 2)
+    xp.tril(M); M[j]; M[:, j]; M[j, j]; xp.take_along_axis(M, J, axis=1); put(b, m, 0); put(b, i, a)
+    M.sum(axis=0); M.std(axis=0); M.max(axis=1); M.argmax(axis=0); M.argmax(axis=1)
+    xp.count_nonzero(a); xp.cumsum(M, axis=1); xp.sort(M); xp.sort(M, axis=0); xp.argsort(a)
+    xp.median(a); xp.unique(i); xp.isin(i, j); xp.searchsorted(s, a); xp.bincount(i)
+    xp.round(a, 2); xp.convolve(a, v); xp.cov(M); xp.outer(v, v); xp.vecdot(M, M); M @ v; M @ M
+"""
+
+
+def everyday() -> Iterator[Case]:
+    """Making, viewing, rearranging, assigning and the like, with k x k elements."""
+    rng = np.random.default_rng(5)
+    for k in (3, 32, 300):
+        arrays = with_picks(pair(k * k))
+        arrays |= {"M": numbers((k, k)), "v": numbers(k), "s": np.sort(arrays["b"])}
+        arrays |= {"j": rng.integers(0, k, k), "J": rng.integers(0, k, (k, k))}
+        others = {"k": k, "n": k * k, "put": _put}
+        own = {name: lm.array(x) for name, x in arrays.items()} | others
+        for text in EVERYDAY.strip().replace("\n", ";").split(";"):
+            yield Case(f"{k} x {k}", text.strip(), arrays | others, None, own)
+
+
+def _put(target: Data, key: Data, value: Data) -> Data:
+    target[key] = value
+    return target
+
+
+FAMILIES: list[Callable[[], Iterator[Case]]] = [
+    sizes,
+    types,
+    extents,
+    views,
+    missing,
+    ragged,
+    everyday,
+]

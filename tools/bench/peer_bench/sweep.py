@@ -93,7 +93,7 @@ def time_case(case: Case, budget: float, differing: list[str]) -> list[float] | 
         differing.append(f"{case.label}, {case.text}: the results differ")
     del expected, actual
     # The longer wait for OpenBLAS leaves colder caches, from which both must have time to recover.
-    settles = "@" in case.text
+    settles = "@" in case.text or "cov" in case.text
     return best_times(runs, budget * (5 if settles else 1), settles)
 
 
