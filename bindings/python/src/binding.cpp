@@ -140,7 +140,9 @@ nb::object number_tuple(std::span<const int64_t> numbers, int64_t unknown) {
 }
 
 nb::object helper(const char* module, const char* name) {
-  return nb::module_::import_(module).attr(name);
+  // The usual way of importing needs `__import__` among the builtins of whoever called us.
+  const nb::tuple names = nb::make_tuple(name);
+  return own(PyImport_ImportModuleLevel(module, nullptr, nullptr, names.ptr(), 0)).attr(name);
 }
 
 void Work::add_shape(int32_t ndim, const int64_t* shape) noexcept {

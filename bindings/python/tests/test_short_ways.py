@@ -459,6 +459,11 @@ def test_filled_arrays_and_their_counts(dtype, shape):
         assert lamina.count_nonzero(line).value == np.count_nonzero(line)
 
 
+def test_methods_need_no_builtins_of_their_caller():
+    names = {"__builtins__": {}, "x": lamina.arange(2)}
+    assert eval("x.reshape([2, 1]).copy('F')", names).value == [[0], [1]]
+
+
 def test_the_method_reshape_is_the_function():
     class Own(lamina.Array):
         pass
