@@ -72,9 +72,9 @@ int64_t now() noexcept {
   return int64_t{time.tv_sec} * 1'000'000'000 + time.tv_nsec;
 }
 
-/// Spins for about a microsecond, or until `done()`.
-bool poll(const auto& done) noexcept {
-  for (int i = 0; i < 32; ++i) {
+/// Spins for about so long, or until `done()`.
+bool poll(const auto& done, int microseconds = 1) noexcept {
+  for (int i = 0; i < 32 * microseconds; ++i) {
     if (done()) return true;
 #if defined(__x86_64__)
     __builtin_ia32_pause();
@@ -372,7 +372,7 @@ class Pool {
   void rest(uint32_t epoch) noexcept {
     sleepers_.fetch_add(1);
     const auto is_new = [&] { return epoch_.load(std::memory_order_relaxed) != epoch; };
-    if (!poll(is_new) && !poll(is_new)) sleep_on(epoch_, epoch);
+    if (!poll(is_new, 2)) sleep_on(epoch_, epoch);
     sleepers_.fetch_sub(1);
   }
 

@@ -78,7 +78,7 @@ class Tally {
     for_parts(count, std::ssize(next_), 1, [&](int64_t part, int64_t begin, int64_t end) {
       next_[part].resize(bins);
       int64_t* const counts = next_[part].data();
-      const auto local = bin_of;
+      const auto local = bin_of;  // NOLINT(performance-unnecessary-copy-initialization)
       for (int64_t i = begin; i < end; ++i) ++counts[local(i)];
     });
     for (int64_t bin = 0; bin < bins; ++bin) {
@@ -98,7 +98,7 @@ class Tally {
       std::vector<T*> places(next_[part].size());
       for (size_t bin = 0; bin < places.size(); ++bin) places[bin] = out + next_[part][bin];
       T** const place = places.data();
-      const auto bin = bin_of;
+      const auto bin = bin_of;  // NOLINT(performance-unnecessary-copy-initialization)
       const auto value = value_of;
       for (int64_t i = begin; i < end; ++i) *place[bin(i)]++ = value(i);
     });

@@ -100,18 +100,18 @@ bool close(T got, T wanted, double ulps) {
 
 template <class T, class Result>
 void compare(const std::vector<Case<T, Result>>& cases) {
-  std::string source = prelude + std::string("using T = ") + name_of<T>() +
-                       ";\nextern \"C\" __global__ void all(T* as, T* bs, " + name_of<Result>() +
-                       "* out) {\nconst int i = blockIdx.x * 128 + threadIdx.x;\n"
-                       "const T a = as[i], b = bs[i];\n";
+  std::string code = prelude + std::string("using T = ") + name_of<T>() +
+                     ";\nextern \"C\" __global__ void all(T* as, T* bs, " + name_of<Result>() +
+                     "* out) {\nconst int i = blockIdx.x * 128 + threadIdx.x;\n"
+                     "const T a = as[i], b = bs[i];\n";
   for (std::size_t k = 0; k < cases.size(); ++k) {
-    source += "out[i + " + std::to_string(k * 1024) + "] = " + cases[k].text + ";\n";
+    code += "out[i + " + std::to_string(k * 1024) + "] = " + cases[k].text + ";\n";
   }
   const Context context;
   const auto [a, b] = operands<T>();
   const Buffer<T> as(a), bs(b);
   const Buffer<Result> out(cases.size() * 1024);
-  const CUfunction kernel = function(load(compile(source + "}", true)), "all");
+  const CUfunction kernel = function(load(compile(code + "}", true)), "all");
   ok(launch(kernel, 8, 128, nullptr, as.get(), bs.get(), out.get()));
   const std::vector<Result> results = out.read();
   for (std::size_t k = 0; k < cases.size(); ++k) {
