@@ -44,8 +44,8 @@ def agree(actual: Data, expected: Data) -> bool:
 def best_times(runs: list[Run], budget: float, settles: bool) -> list[float]:
     """In turns, each of which is long enough for the clock and for threads to wake.
 
-    A close race has more of them, whoever leads. With `settles`, each waits until the other library's
-    threads have stopped spinning.
+    A close race has more of them, whoever leads. With `settles`, each waits until the other
+    library's threads have stopped spinning.
     """
     timers = [timeit.Timer(run) for run in runs]
     best = [timer.timeit(1) for timer in timers]
