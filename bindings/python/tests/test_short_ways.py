@@ -506,3 +506,15 @@ def test_assigning_to_a_line_by_indices(dtype, step):
     with pytest.raises(IndexError, match=str(len(x))):
         x[np.array([0, len(x)])] = np.zeros(2, dtype)
     same(x, expected)
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("width", [8, 16, 32, 64, 65])
+def test_rows_that_meet_one_row(dtype, width):
+    rows, one = asarray(RNG.random((203, width), dtype)), asarray(RNG.random(width, dtype))
+    for term in (lambda x, y: x * y), (lambda x, y: abs(x - y)), (lambda x, y: (x - y) ** 2):
+        fused = lamina.fuse(lambda x, y, term=term: term(x, y).sum(axis=-1))
+        for x, y in (rows, one), (one, rows[::-1]):
+            same(fused(x, y), np.asarray(term(x, y).sum(axis=-1)))
+            expected = term(np.asarray(x), np.asarray(y)).sum(axis=-1)
+            np.testing.assert_allclose(fused(x, y), expected, rtol=1e-5)

@@ -1,5 +1,7 @@
 #include "reduce/sum_loops.hpp"
 
+#include <cstring>
+
 #include "lamina/support/simd.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -31,6 +33,18 @@ struct Formula {
   }
 };
 
+/// For rows of so many bytes that all meet one other, as a query does. A local copy of that stays
+/// in the registers.
+template <class T, Summand Which, int64_t Bytes>
+HWY_NOINLINE void sum_rows_with_one(std::byte* results, const DenseRows& rows, const std::byte* one,
+                                    bool far) {
+  Vector<T> held[Bytes / kVectorBytes];
+  std::memcpy(held, one, Bytes);
+  const Cursor<2, Formula<Which>> from{reinterpret_cast<const std::byte*>(held), rows.data};
+  Folder<Sum, T, 1>::equal_rows(results, from, {0, rows.stride}, Bytes / sizeof(T), rows.count,
+                                far);
+}
+
 template <class T, Summand Which>
 void sum_rows(std::byte* results, const DenseRows& x, const DenseRows& y, int64_t length,
               bool far) {
@@ -38,6 +52,16 @@ void sum_rows(std::byte* results, const DenseRows& x, const DenseRows& y, int64_
   if constexpr (Which < Summand::kProduct) {
     Sums::equal_rows(results, Cursor<1, Formula<Which>>{x.data}, {x.stride}, length, x.count, far);
   } else {
+    if (x.stride == 0 || y.stride == 0) {
+      const DenseRows rows = x.stride == 0 ? DenseRows{y.data, y.stride, x.count} : x;
+      const std::byte* const one = x.stride == 0 ? x.data : y.data;
+      switch (length * sizeof(T)) {
+        case 64: return sum_rows_with_one<T, Which, 64>(results, rows, one, far);
+        case 128: return sum_rows_with_one<T, Which, 128>(results, rows, one, far);
+        case 256: return sum_rows_with_one<T, Which, 256>(results, rows, one, far);
+        default: break;
+      }
+    }
     Sums::equal_rows(results, Cursor<2, Formula<Which>>{x.data, y.data}, {x.stride, y.stride},
                      length, x.count, far);
   }
