@@ -19,9 +19,8 @@ namespace lamina::HWY_NAMESPACE {
 template <class T>
 class Divisor {
   using U = std::make_unsigned_t<T>;
-  __extension__ using Wide = std::conditional_t < sizeof(T) == 8, unsigned __int128,
-                      std::conditional_t < sizeof(T) == 4, uint64_t, uint32_t >>
-      ;
+  using Wide = std::conditional_t<sizeof(T) == 8, __uint128_t,
+                                  std::conditional_t<sizeof(T) == 4, uint64_t, uint32_t>>;
   static constexpr int kBits = 8 * sizeof(T);
 
  public:

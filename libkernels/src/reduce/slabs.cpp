@@ -9,13 +9,13 @@ namespace {
 
 constexpr int64_t kElementsForAThread = 1 << 18;
 
-Array cut(const Array& array, int32_t dim, int64_t start, int64_t stop) {
-  std::vector<Key> key(dim, Slice{});
-  key.emplace_back(Slice{start, stop});
-  return array.index(key);
-}
-
 }  // namespace
+
+Array sliced(const Array& x, int32_t axis, const Slice& slice) {
+  std::vector<Key> key(axis, Slice{});
+  key.emplace_back(slice);
+  return x.index(key);
+}
 
 std::vector<Array> by_slabs(const Array& x, const AxisSet& axes, const LaneFunction& compute) {
   if (!is_strided(x) || !is_number(tag_of(x)) || processor_of(x)) return compute(x);
@@ -31,7 +31,8 @@ std::vector<Array> by_slabs(const Array& x, const AxisSet& axes, const LaneFunct
       static_cast<int32_t>(std::count(axes.begin(), axes.begin() + dim, false));
   std::vector<Array> results;
   for (int64_t start = 0; start < shape[dim]; start += step) {
-    const std::vector<Array> parts = by_slabs(cut(x, dim, start, start + step), axes, compute);
+    const Slice slab{start, start + step};
+    const std::vector<Array> parts = by_slabs(sliced(x, dim, slab), axes, compute);
     results.resize(parts.size());
     for (size_t i = 0; i < parts.size(); ++i) {
       const int32_t along = parts[i].ndim() == x.ndim() ? dim : kept_before;
@@ -40,7 +41,7 @@ std::vector<Array> by_slabs(const Array& x, const AxisSet& axes, const LaneFunct
         whole[along] = shape[dim];
         results[i] = new_array(parts[i].dtype().get(), std::span<const int64_t>(whole));
       }
-      cut(results[i], along, start, start + step).assign(parts[i]);
+      sliced(results[i], along, slab).assign(parts[i]);
     }
   }
   return results;
@@ -59,7 +60,7 @@ void for_row_slabs(const Ranges& rows, const std::function<void(int64_t, const R
 
 Array values_of_slab(const Array& values, const Ranges& rows, int64_t first, const Ranges& some) {
   if (some.count == rows.count) return values;
-  return cut(values, 0, rows.at(first), rows.at(first + some.count));
+  return values[Slice{rows.at(first), rows.at(first + some.count)}];
 }
 
 }  // namespace lamina

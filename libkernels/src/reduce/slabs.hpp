@@ -10,6 +10,9 @@
 
 namespace lamina {
 
+/// A view of some of the items along one axis.
+Array sliced(const Array& x, int32_t axis, const Slice& slice);
+
 using LaneFunction = std::function<std::vector<Array>(const Array&)>;
 
 /// What `compute` gives for x, whose lanes lie along `axes` and are independent. Each result has

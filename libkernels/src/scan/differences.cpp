@@ -11,12 +11,6 @@
 namespace lamina {
 namespace {
 
-Array sliced(const Array& x, int32_t axis, const Slice& slice) {
-  std::vector<Key> key(axis, Key(Slice{}));
-  key.emplace_back(slice);
-  return x.index(key);
-}
-
 Array subtract_neighbours(const Array& x, int32_t axis, const Array& out) {
   const Array later = sliced(x, axis, {1, {}});
   const Array earlier = sliced(x, axis, {{}, -1});
